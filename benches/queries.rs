@@ -1,11 +1,15 @@
 //! The queries on 4,096 default tracks, with poses and answers on the device, timed until it has
 //! finished. Software GPUs are left out.
+//!
+//! On a GPU each is also timed `queued`: many calls and then one wait, as in a loop that stays on the
+//! device.
 
 use std::f32::consts::PI;
+use std::time::Instant;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
-use hairpin::query::{Bicycle, Cars, Course, CourseConfig, Lidar, Questions, Spawn};
-use hairpin::{Backend, Config, Device, Pipeline, Seeds};
+use hairpin::query::{Answers, Bicycle, Cars, Course, CourseConfig, Lidar, Questions, Spawn};
+use hairpin::{Backend, Config, Device, DeviceTracks, Pipeline, Seeds};
 
 const TRACKS: usize = 4096;
 const HALF_WIDTH: f32 = 0.1;
@@ -18,6 +22,29 @@ fn pipeline(config: &Config, device: &Device) -> Pipeline {
 
 fn mean_length(pipeline: &Pipeline) -> f32 {
     pipeline.tracks().unwrap().iter().map(|track| track.length()).sum::<f32>() / TRACKS as f32
+}
+
+fn time(
+    criterion: &mut Criterion,
+    tracks: &DeviceTracks,
+    name: &str,
+    elements: usize,
+    mut ask: impl FnMut() -> Answers,
+) {
+    let backend = tracks.device().backend();
+    let mut group = criterion.benchmark_group(backend.name());
+    group.throughput(Throughput::Elements(elements as u64));
+    group.bench_function(name, |bencher| bencher.iter(|| (ask(), tracks.wait().unwrap())));
+    if backend != Backend::Cpu {
+        group.bench_function(format!("{name}, queued"), |bencher| {
+            bencher.iter_custom(|calls| {
+                let started = Instant::now();
+                (0..calls).for_each(|_| drop(ask()));
+                tracks.wait().unwrap();
+                started.elapsed()
+            })
+        });
+    }
 }
 
 /// Times a course's step. Its agents are all over the road, and move at every step.
@@ -38,14 +65,9 @@ fn step(
     cars.drive(&[[0.0, 1.0]; TRACKS]).unwrap();
     poses[1] = cars.poses().clone();
 
-    let mut group = criterion.benchmark_group(tracks.device().backend().name());
-    group.throughput(Throughput::Elements(elements as u64)).bench_function(name, |bencher| {
-        bencher.iter(|| {
-            poses.swap(0, 1);
-            let answers = course.step(&poses[0]).unwrap();
-            course.tracks().wait().unwrap();
-            answers
-        })
+    time(criterion, &tracks.clone(), name, elements, || {
+        poses.swap(0, 1);
+        course.step(&poses[0]).unwrap()
     });
 }
 
@@ -55,15 +77,8 @@ fn boxes(criterion: &mut Criterion, pipeline: &Pipeline, per_track: usize) {
     let poses =
         tracks.spawn(per_track, Spawn::Anywhere { seed: 0, aside: 1.0, turned: PI }).unwrap();
     let body = Bicycle::for_half_width(HALF_WIDTH).body;
-    let mut group = criterion.benchmark_group(tracks.device().backend().name());
-    group.throughput(Throughput::Elements(count as u64));
-    group.bench_function(format!("{count} boxes"), |bencher| {
-        bencher.iter(|| {
-            let answers = tracks.collide(&poses, body).unwrap();
-            tracks.wait().unwrap();
-            answers
-        })
-    });
+    let name = format!("{count} boxes");
+    time(criterion, tracks, &name, count, || tracks.collide(&poses, body).unwrap());
 }
 
 fn queries(criterion: &mut Criterion) {

@@ -1,6 +1,6 @@
 //! Kernels that turn other libraries' layouts and number types into words, and flags into bytes.
 
-use super::{Buffer, Crew, Kernel, Queue};
+use super::{Buffer, Crew, Kernel, Queue, solo_kernel};
 use crate::error::Result;
 use crate::team::JobExpand;
 use crate::team::prelude::*;
@@ -76,7 +76,7 @@ const ONE: u32 = 0x3f80_0000;
 #[inline(always)]
 fn widen_half(half: u32) -> u32 {
     let (exponent, fraction) = ((half >> 10) & 31, half & 1023);
-    let subnormal = float(fraction as usize) / 16_777_216.0;
+    let subnormal = float(fraction as usize) * (1.0f32 / 16_777_216.0f32);
     let finite =
         select(exponent == 0, subnormal.to_bits(), ((exponent + 112) << 23) | (fraction << 13));
     ((half & 0x8000) << 16) | select(exponent == 31, INFINITY | (fraction << 13), finite)
@@ -151,10 +151,6 @@ impl Kernel for Gather {
     }
 }
 
-/// Takes the flags and the bytes; then the number of flags.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-struct Pack;
-
 #[cube]
 fn pack_flags(job: &Job) {
     let mut word: u32 = 0;
@@ -168,21 +164,9 @@ fn pack_flags(job: &Job) {
     job.buffer(1).set_word(job.index, word);
 }
 
-impl Kernel for Pack {
-    const NAME: &'static str = "pack_flags";
-
-    fn crew(self) -> Crew {
-        Crew::Solo
-    }
-    fn grain(self) -> usize {
-        1 << 15
-    }
-    fn run(self, job: &Job) {
-        pack_flags(job);
-    }
-    fn expand(self, scope: &mut Scope, job: JobExpand) {
-        pack_flags::expand(scope, job);
-    }
+solo_kernel! {
+    /// Takes the flags and the bytes; then the number of flags.
+    Pack runs pack_flags, 32_768 at a time
 }
 
 #[cfg(test)]

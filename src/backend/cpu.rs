@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::{Crew, Kernel};
 use crate::error::{Error, Result};
-use crate::team::{Job, MAX_ARGS, MAX_BUFFERS, TEAM_WORDS, Team};
+use crate::team::{HOST_TEAM_WORDS, Job, MAX_ARGS, MAX_BUFFERS, Team};
 use crate::track::HostWords;
 
 /// A check that returns true to stop a long call on the CPU. Only the calling thread runs it.
@@ -41,8 +41,8 @@ impl CpuQueue {
         let grain = kernel.grain();
         let workers = if jobs <= grain { 1 } else { jobs.div_ceil(grain).min(threads()) };
         let words = match kernel.crew() {
-            Crew::Solo => TEAM_WORDS,
-            Crew::Team { scratch_words, .. } => TEAM_WORDS + scratch_words,
+            Crew::Solo => HOST_TEAM_WORDS,
+            Crew::Team { scratch_words, .. } => HOST_TEAM_WORDS + scratch_words,
         };
         let mut scratch = self.scratch.lock().unwrap_or_else(PoisonError::into_inner);
         scratch.retain(|block| block.as_slice().len() >= words);
@@ -58,8 +58,8 @@ impl CpuQueue {
                 |number| buffers.get(number).map_or(memory, |b: &&HostWords| unsafe { b.row() });
             let mut job = Job {
                 index: 0,
-                team: Team { memory, units: 1, spilled: false, planes: false },
-                scratch: memory.skip(TEAM_WORDS),
+                team: Team::on_host(memory),
+                scratch: memory.skip(HOST_TEAM_WORDS),
                 buffers: std::array::from_fn::<_, MAX_BUFFERS, _>(row),
                 args,
             };

@@ -15,6 +15,7 @@ use super::device::nth;
 use super::gpu::Opened;
 use super::{Backend, Device};
 use crate::error::{Error, Result};
+use crate::team::Planes;
 
 fn unavailable(reason: impl ToString) -> Error {
     Error::Unavailable { backend: Backend::Cuda.name(), reason: reason.to_string() }
@@ -108,7 +109,7 @@ pub fn open(ordinal: usize) -> Result<Device> {
         client,
         name: name.clone(),
         limits_loops: false,
-        planes: true,
+        planes: Planes::Fixed(32),
         needs_flush: false,
         has_room,
     };

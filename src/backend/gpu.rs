@@ -9,8 +9,9 @@ use cubecl::stream_id::StreamId;
 use cubecl::{InfoBuilder, MemoryAllocationMode};
 
 use super::program::{CUT_SHORT, LAUNCHES, Program, STATUS_WORDS, Target};
+use super::recent::{Recent, words_in};
 use crate::error::{Error, Result};
-use crate::team::MAX_ARGS;
+use crate::team::{MAX_ARGS, Planes};
 
 /// Words that kernels can address with a `u32`, with room to spare.
 const ADDRESSABLE_WORDS: usize = 1 << 31;
@@ -31,6 +32,7 @@ pub trait GpuQueue: Send + Sync {
     fn check_room(&self, words: usize) -> Result<()>;
     fn allocate(&self, words: usize) -> Result<Handle>;
     fn upload(&self, words: &[u32]) -> Result<Handle>;
+    fn constant(&self, words: &[u32]) -> Result<Handle>;
     fn launch(
         &self,
         program: Program,
@@ -52,7 +54,7 @@ pub struct Opened<R: Runtime> {
     pub client: ComputeClient<R>,
     pub name: String,
     pub limits_loops: bool,
-    pub planes: bool,
+    pub planes: Planes,
     pub needs_flush: bool,
     /// Whether so many more bytes can be allocated.
     pub has_room: std::sync::Arc<dyn Fn(usize) -> bool + Send + Sync>,
@@ -80,7 +82,13 @@ impl<R: Runtime> Gpu for Opened<R> {
             device.client.allocation_mode(MemoryAllocationMode::Persistent);
         }
         let status = device.client.create_from_slice(&[0; 4 * STATUS_WORDS]);
-        Ok(Box::new(Stream { device, stream, status, state: Mutex::default() }))
+        Ok(Box::new(Stream {
+            device,
+            stream,
+            status,
+            state: Mutex::default(),
+            recent: Mutex::default(),
+        }))
     }
 }
 
@@ -89,6 +97,7 @@ struct Stream<R: Runtime> {
     stream: u64,
     status: Handle,
     state: Mutex<State>,
+    recent: Mutex<Recent>,
 }
 
 #[derive(Default)]
@@ -97,10 +106,6 @@ struct State {
     /// The launches that `wait` has seen finish.
     checked: u32,
     spill: Option<Handle>,
-}
-
-fn words_in(handle: &Handle) -> usize {
-    handle.size_in_used() as usize / 4
 }
 
 impl<R: Runtime> Stream<R> {
@@ -143,11 +148,16 @@ impl<R: Runtime> GpuQueue for Stream<R> {
         if words > self.max_buffer_words() {
             return Err(self.no_room(words));
         }
+        if let Some(handle) = lock(&self.recent).unused(words.max(1)) {
+            return Ok(handle);
+        }
         self.check_room(words)?;
         let handle = self.device.client.empty(4 * words.max(1));
         // A failed allocation is only found out by asking for its memory.
         let found = self.guarded(|| self.device.client.get_resource(handle.clone()));
-        found.map(|_| handle).map_err(|_| self.no_room(words))
+        found.map_err(|_| self.no_room(words))?;
+        lock(&self.recent).note_allocation(&handle);
+        Ok(handle)
     }
 
     fn upload(&self, words: &[u32]) -> Result<Handle> {
@@ -158,6 +168,10 @@ impl<R: Runtime> GpuQueue for Stream<R> {
         let mut padded = words.to_vec();
         padded.resize(words.len().next_power_of_two().min(self.max_buffer_words()), 0);
         Ok(self.device.client.create(cubecl::bytes::Bytes::from_elems(padded)))
+    }
+
+    fn constant(&self, words: &[u32]) -> Result<Handle> {
+        lock(&self.recent).constant(words, || self.upload(words))
     }
 
     fn launch(
@@ -242,6 +256,7 @@ impl<R: Runtime> GpuQueue for Stream<R> {
 impl<R: Runtime> Drop for Stream<R> {
     fn drop(&mut self) {
         lock(&self.state).spill = None;
+        *lock(&self.recent) = Recent::default();
         // Takes any error that is left, which the stream's next user must not see.
         let _ = self.guarded(|| cubecl::future::block_on(self.device.client.sync()));
         self.device.client.memory_cleanup();

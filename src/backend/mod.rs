@@ -7,6 +7,7 @@ pub(crate) mod convert;
 mod cpu;
 #[cfg(feature = "cuda")]
 mod cuda;
+mod cuda_hints;
 mod device;
 #[cfg_attr(not(any(feature = "cuda", feature = "wgpu")), allow(dead_code))]
 mod gpu;
@@ -17,6 +18,7 @@ mod kernel;
 pub(crate) mod nvrtc;
 mod program;
 mod queue;
+mod recent;
 #[cfg(feature = "wgpu")]
 mod wgpu;
 
@@ -24,5 +26,5 @@ pub(crate) use array::Rows;
 pub use array::{DeviceArray, Input, Item};
 pub use cpu::Interrupt;
 pub use device::{Backend, Device};
-pub(crate) use kernel::{Crew, Kernel};
+pub(crate) use kernel::{Crew, Kernel, solo_kernel};
 pub(crate) use queue::{Buffer, Queue};

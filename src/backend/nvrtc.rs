@@ -11,6 +11,7 @@ use cudarc::nvrtc::result::{compile_program, create_program, get_program_log};
 
 use super::Kernel;
 use super::program::{Program, Target};
+use crate::team::Planes;
 
 /// Fails unless `kernel` compiles without spilling a register.
 pub fn assert_compiles<K: Kernel>(kernel: K, buffers: usize, label: &str) {
@@ -24,7 +25,7 @@ pub fn spilled_bytes<K: Kernel>(kernel: K, buffers: usize, label: &str) -> usize
     let program = Program::new(
         kernel,
         buffers,
-        Target { shared_words: 24 << 10, limits_loops: false, planes: true },
+        Target { shared_words: 24 << 10, limits_loops: false, planes: Planes::Fixed(32) },
     );
     let supports_features =
         CppSupportedFeatures { fast_math: true, grid_constants: true, ..Default::default() };

@@ -6,8 +6,8 @@ use cubecl::ir::StorageType;
 use cubecl::prelude::*;
 use cubecl::{CompilationError, Compiler, CubeTask, ExecutionMode};
 
-use super::{Crew, Kernel};
-use crate::team::{JobExpand, MAX_ARGS, MAX_UNITS, Row, RowExpand, TEAM_WORDS, TeamExpand};
+use super::{Crew, Kernel, cuda_hints};
+use crate::team::{JobExpand, MAX_ARGS, MAX_UNITS, Planes, Row, RowExpand, TeamExpand};
 
 /// The status buffer counts the launches that ran in this word...
 pub const LAUNCHES: usize = 0;
@@ -23,7 +23,7 @@ pub struct Target {
     pub shared_words: usize,
     /// Mesa's lavapipe ends every loop once a unit has run 65,535 iterations in all.
     pub limits_loops: bool,
-    pub planes: bool,
+    pub planes: Planes,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -55,7 +55,9 @@ impl Program {
         let (units, team_words) = match kernel.crew() {
             Crew::Solo => (SOLO_UNITS, None),
             Crew::Team { width, scratch_words } => {
-                (width.next_multiple_of(32).clamp(32, MAX_UNITS), Some(TEAM_WORDS + scratch_words))
+                // Equal passes over a long loop, rather than a last one that leaves most units idle.
+                let units = width.div_ceil(width.div_ceil(MAX_UNITS)).next_multiple_of(32);
+                (units, Some(target.planes.team_words(units) + scratch_words))
             }
         };
         let spilled = team_words.is_some_and(|words| words > target.shared_words);
@@ -64,7 +66,8 @@ impl Program {
         Self {
             setup,
             name: K::NAME,
-            resident_units: kernel.resident_units(),
+            // Addresses in global memory take twice the registers.
+            resident_units: kernel.resident_units().min(if spilled { 768 } else { usize::MAX }),
             id,
             body: Arc::new(move |scope, job| kernel.expand(scope, job)),
         }
@@ -96,19 +99,9 @@ impl<C: Compiler> CubeTask<C> for Program {
     ) -> Result<CompiledKernel<C>, CompilationError> {
         let mut kernel =
             KernelTask::new(self.clone()).compile(compiler, options, mode, address_type)?;
-        // CubeCL has no way to give these hints to CUDA. Warps are always full. A unit runs most
-        // loops once or twice, so unrolling them only doubles the code and the time to compile.
-        let units = self.setup.units;
-        let bounds = format!("__launch_bounds__({units})");
-        if kernel.source.contains(&bounds) {
-            let resident =
-                format!("__launch_bounds__({units}, {})", (self.resident_units / units).min(16));
-            let source =
-                kernel.source.replace(&bounds, &resident).replace("< warpSizeChecked", "< 32");
-            let rolled = |text: String, word| {
-                text.replace(&format!("\n{word} ("), &format!("\n#pragma unroll 1\n{word} ("))
-            };
-            kernel.source = ["for", "while"].into_iter().fold(source, rolled);
+        if let Some(source) = cuda_hints::add(&kernel.source, self.setup.units, self.resident_units)
+        {
+            kernel.source = source;
         }
         Ok(kernel)
     }
@@ -119,6 +112,7 @@ impl CubeKernel for Program {
         let Setup { units, team_words, spilled, buffers, target } = self.setup;
         let mut builder = KernelBuilder::default();
         AddressType::U32.register(&mut builder.scope);
+        builder.scope.modes.replace(cuda_hints::fast_division());
         let word = u32::as_type(&builder.scope);
         let mut array = || RowExpand::new(builder.output_array(word).into());
         let buffers: Vec<_> = (0..buffers).map(|_| array()).collect();
@@ -132,14 +126,17 @@ impl CubeKernel for Program {
         let memory = match (team_words, spill) {
             (Some(words), Some(spill)) => spilled_memory::expand(scope, spill, words),
             (Some(words), None) => {
-                RowExpand::new(scope.create_shared_array(word, words, None).into())
+                RowExpand::new(scope.create_shared_array(word, words, Some(16)).into())
             }
             (None, _) => status.clone(),
         };
         let index = job_index::expand(scope, first, team_words.is_some());
+        let units = if team_words.is_some() { units } else { 1 };
         let job = JobExpand {
             index: index.clone(),
-            scratch: memory.clone().__expand_skip_method(scope, TEAM_WORDS.into()),
+            scratch: memory
+                .clone()
+                .__expand_skip_method(scope, target.planes.team_words(units).into()),
             team: TeamExpand { memory, units, spilled, planes: target.planes },
             buffers,
             args,

@@ -8,10 +8,10 @@ use cubecl::server::Handle;
 use super::cpu::{CpuQueue, Interrupt};
 use super::gpu::GpuQueue;
 use super::program::Program;
-use super::{Crew, Device, Kernel};
+use super::{Device, Kernel, solo_kernel};
 use crate::error::Result;
 use crate::team::prelude::*;
-use crate::team::{JobExpand, MAX_ARGS, MAX_BUFFERS};
+use crate::team::{MAX_ARGS, MAX_BUFFERS};
 use crate::track::HostWords;
 
 /// Words on a queue's device. Clones share the memory.
@@ -96,6 +96,14 @@ impl Queue {
         })
     }
 
+    /// Like [`Queue::upload`], for words that no kernel writes. Equal ones may share a buffer.
+    pub fn constant(&self, words: &[u32]) -> Result<Buffer> {
+        match self {
+            Self::Cpu(_) => self.upload(words),
+            Self::Gpu(gpu) => Ok(Buffer::Device(Arc::new(gpu.constant(words)?))),
+        }
+    }
+
     /// A new buffer with the first `words` of `buffer`, copied on the device.
     pub fn duplicate(&self, buffer: &Buffer, words: usize) -> Result<Buffer> {
         if let Buffer::Host(host) = buffer {
@@ -160,27 +168,12 @@ impl Queue {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct CopyWords;
-
 #[cube]
 fn copy_word(job: &Job) {
     job.buffer(1).set_word(job.index, job.buffer(0).word(job.index));
 }
 
-impl Kernel for CopyWords {
-    const NAME: &'static str = "copy_words";
-
-    fn crew(self) -> Crew {
-        Crew::Solo
-    }
-    fn grain(self) -> usize {
-        1 << 16
-    }
-    fn run(self, job: &Job) {
-        copy_word(job);
-    }
-    fn expand(self, scope: &mut Scope, job: JobExpand) {
-        copy_word::expand(scope, job);
-    }
+solo_kernel! {
+    /// Takes the words and their copy.
+    CopyWords runs copy_word, 65_536 at a time
 }

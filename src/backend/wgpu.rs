@@ -11,7 +11,7 @@ use super::device::nth;
 use super::gpu::Opened;
 use super::{Backend, Device};
 use crate::error::{Error, Result};
-use crate::team::{MAX_BUFFERS, MAX_UNITS};
+use crate::team::{MAX_BUFFERS, MAX_UNITS, Planes};
 
 fn unavailable(reason: impl ToString) -> Error {
     Error::Unavailable { backend: Backend::Wgpu.name(), reason: reason.to_string() }
@@ -81,7 +81,13 @@ pub fn adopt(
         return Err(unavailable("the device's limits are below WebGPU's defaults"));
     }
     let (info, name) = (adapter.get_info(), name(&adapter));
-    let planes = device.features().contains(wgpu::Features::SUBGROUP);
+    let planes = if !device.features().contains(wgpu::Features::SUBGROUP) {
+        Planes::None
+    } else if info.subgroup_min_size == info.subgroup_max_size {
+        Planes::Fixed(info.subgroup_min_size as usize)
+    } else {
+        Planes::Varying
+    };
     let setup = WgpuSetup { instance, adapter, device, queue, backend: info.backend };
     let client = WgpuRuntime::client(&init_device(setup, RuntimeOptions::default()));
     let software = info.device_type == DeviceType::Cpu;

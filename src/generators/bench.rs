@@ -1,7 +1,7 @@
 //! The memory that a generator works in, and the steps that several share.
 
 use super::Shape;
-use crate::math::{Ring, Rows, Vec2, stride};
+use crate::math::{Padding, Ring, Rows, Vec2};
 use crate::settings::Values;
 use crate::stages::crossing::count_crossings;
 use crate::stages::resample::resample;
@@ -30,6 +30,7 @@ impl Room {
 
     /// For large rows that each `split` into `parts` rows of `count`.
     pub fn for_split(parts: usize, count: usize) -> Self {
+        let stride = |count| Padding::Vectors.stride(count);
         Self { small: 0, large: parts * stride(count) - stride(0) }
     }
 
@@ -37,8 +38,8 @@ impl Room {
         Self { small: self.small.max(other.small), large: self.large.max(other.large) }
     }
 
-    pub const fn words(self) -> usize {
-        SMALL_ROWS * stride(self.small) + LARGE_ROWS * stride(self.large)
+    pub const fn words(self, padding: Padding) -> usize {
+        SMALL_ROWS * padding.stride(self.small) + LARGE_ROWS * padding.stride(self.large)
     }
 }
 
@@ -66,14 +67,15 @@ impl Bench {
         angles_ok: Row,
         memory: Row,
         #[comptime] room: Room,
+        #[comptime] padding: Padding,
     ) -> Bench {
-        let large = memory.skip(comptime!(SMALL_ROWS * stride(room.small)));
+        let large = memory.skip(comptime!(SMALL_ROWS * padding.stride(room.small)));
         Bench {
             team,
             line: lines.ring(0usize, count),
             spare: lines.row(2usize),
-            small: Rows::new(memory, comptime!(stride(room.small))),
-            large: Rows::new(large, comptime!(stride(room.large))),
+            small: Rows::new(memory, comptime!(padding.stride(room.small))),
+            large: Rows::new(large, comptime!(padding.stride(room.large))),
             angles_ok,
         }
     }

@@ -61,18 +61,24 @@ fn walk(bench: Bench, path: Ring, values: Values, stream: Stream) {
         let lookahead = values.real(Checkpoint::LOOKAHEAD_FRAC);
         let mut position = checkpoints.at(0usize);
         let mut heading = atan2(checkpoints.edge(0usize).y, checkpoints.edge(0usize).x);
+        // Each step waits for the last, so it reads no memory and leaves the ring's copies for later.
         let mut target: usize = 1;
+        let mut checkpoint = checkpoints.at(1usize);
         for index in 0..path.count {
-            path.put(index, position);
-            if checkpoints.at(target).minus(position).length_squared() < lookahead * lookahead {
+            path.xs().set(index, position.x);
+            path.ys().set(index, position.y);
+            let mut ahead = checkpoint.minus(position);
+            if ahead.length_squared() < lookahead * lookahead {
                 target = checkpoints.wrap(target + 1);
+                checkpoint = checkpoints.at(target);
+                ahead = checkpoint.minus(position);
             }
-            let ahead = checkpoints.at(target).minus(position);
             heading += clamp(gain * wrap_angle(atan2(ahead.y, ahead.x) - heading), -rate, rate);
             position = position.moved(direction(heading), step);
         }
     }
-    path.close(bench.team);
+    bench.team.sync();
+    path.copy_to(bench.team, path);
 }
 
 /// Redraws `path` with its turns eased to add up to one lap, and its steps to nothing.

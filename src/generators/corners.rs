@@ -61,24 +61,36 @@ pub fn draw_corners(
     let count = fewest + counts.pick(values.whole(Corners::MAX_NUM_POINTS) - fewest + 1);
     let (drawn, sorted) = (bench.small.ring(0usize, count), bench.small.ring(1usize, count));
     let (cells, bearings) = (bench.small.row(4usize), bench.small.row(5usize));
+    let size = 2.0f32 * values.real(Corners::MIN_POINT_DISTANCE);
+    // A whole number of cells must not be lost to rounding: 1/0.1 is 10.
+    let side = floor_index(1.000_001f32 / size, 4096).max(1) as u32;
+    // The draws are serial, so they only note each corner's cell and its jitter.
     if leader() {
         let mut positions = positions;
-        let size = 2.0f32 * values.real(Corners::MIN_POINT_DISTANCE);
-        // A whole number of cells must not be lost to rounding: 1/0.1 is 10.
-        let side = floor_index(1.000_001f32 / size, 4096).max(1) as u32;
+        // A bit for each taken cell, modulo 32, spares most draws a look at the earlier ones.
+        let mut seen: u32 = 0;
         for corner in 0..count {
             let mut cell = positions.pick((side * side) as usize);
-            for _ in 0..REDRAWS {
-                if !is_taken(cells, corner, cell) {
-                    break;
+            if seen & (1u32 << (cell as u32 % 32)) != 0 {
+                for _ in 0..REDRAWS {
+                    if !is_taken(cells, corner, cell) {
+                        break;
+                    }
+                    cell = positions.pick((side * side) as usize);
                 }
-                cell = positions.pick((side * side) as usize);
             }
+            seen |= 1u32 << (cell as u32 % 32);
             cells.set_word(corner, cell as u32);
-            let x = (cell as u32 % side) as f32 * size + positions.uniform() - 0.5f32;
-            let y = (cell as u32 / side) as f32 * size + positions.uniform() - 0.5f32;
-            drawn.put(corner, Vec2::new(x, y).times(scale));
+            drawn.xs().set(corner, positions.uniform());
+            drawn.ys().set(corner, positions.uniform());
         }
+    }
+    bench.team.sync();
+    for corner in each(count) {
+        let cell = cells.word(corner);
+        let x = (cell % side) as f32 * size + drawn.at(corner).x - 0.5f32;
+        let y = (cell / side) as f32 * size + drawn.at(corner).y - 0.5f32;
+        drawn.put(corner, Vec2::new(x, y).times(scale));
     }
     drawn.close(bench.team);
     let mean = drawn.mean(bench.team);

@@ -6,6 +6,6 @@ mod segment;
 mod vec2;
 
 pub use angle::{atan2, direction, turn, wrap_angle};
-pub use ring::{Ring, Rows, stride};
-pub use segment::{curvature, segments_cross, segments_meet};
+pub use ring::{Padding, Ring, Rows};
+pub use segment::{boxes_meet, curvature, segments_cross, segments_meet};
 pub use vec2::Vec2;

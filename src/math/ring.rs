@@ -3,14 +3,36 @@
 use super::Vec2;
 use crate::team::prelude::*;
 
-/// Points repeated after a ring's last, so that a window of them can be read without wrapping.
-const HALO: usize = 32;
+/// Points repeated after a ring's last, so that a search can read on without wrapping.
+const HOST_HALO: usize = 32;
+const DEVICE_HALO: usize = 8;
 /// Words before a row, for the copy of a ring's last point. A whole vector keeps rows aligned.
-const LEAD: usize = 16;
+const HOST_LEAD: usize = 16;
+const DEVICE_LEAD: usize = 1;
 
-/// Words from one row to the next, for rows of up to `count` elements.
-pub const fn stride(count: usize) -> usize {
-    (LEAD + count + HALO).next_multiple_of(16)
+/// The room round the elements of a row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Padding {
+    /// Enough for any backend.
+    Vectors,
+    /// Enough for a GPU, which runs as many teams at once as its shared memory holds.
+    Tight,
+}
+
+impl Padding {
+    /// Words from one row to the next, for rows of up to `count` elements.
+    pub const fn stride(self, count: usize) -> usize {
+        match self {
+            Self::Vectors => (HOST_LEAD + count + HOST_HALO).next_multiple_of(16),
+            Self::Tight => DEVICE_LEAD + count + DEVICE_HALO,
+        }
+    }
+}
+
+#[cube]
+#[inline(always)]
+fn lead() -> usize {
+    select(on_device(), DEVICE_LEAD, HOST_LEAD)
 }
 
 /// Scratch memory cut into rows of one length.
@@ -22,7 +44,7 @@ pub struct Rows {
 
 #[cube]
 impl Rows {
-    /// `stride` comes from [`stride`].
+    /// `stride` comes from [`Padding::stride`].
     #[inline(always)]
     pub fn new(memory: Row, stride: usize) -> Rows {
         Rows { memory, stride }
@@ -30,13 +52,13 @@ impl Rows {
 
     #[inline(always)]
     pub fn row(self, number: usize) -> Row {
-        self.memory.skip(number * self.stride + LEAD)
+        self.memory.skip(number * self.stride + lead())
     }
 
     /// A ring of `count` points in rows `2 * number` and `2 * number + 1`.
     #[inline(always)]
     pub fn ring(self, number: usize, count: usize) -> Ring {
-        let x = self.memory.skip(2 * number * self.stride + (LEAD - 1));
+        let x = self.memory.skip(2 * number * self.stride + lead() - 1);
         Ring { x, y: x.skip(self.stride), count }
     }
 
@@ -64,7 +86,7 @@ pub struct Ring {
 
 #[cube]
 impl Ring {
-    /// Point `index`, which may be up to 32 past the end.
+    /// Point `index`, which may be up to 32 past the end on the CPU, and 8 on a GPU.
     #[inline(always)]
     pub fn at(self, index: usize) -> Vec2 {
         self.before(index + 1)
@@ -95,23 +117,22 @@ impl Ring {
     /// An index under twice the count, brought into the ring.
     #[inline(always)]
     pub fn wrap(self, index: usize) -> usize {
-        index - select(index < self.count, 0usize, self.count)
+        index.min(wrapping_sub(index, self.count))
     }
 
     #[inline(always)]
     pub fn put(self, index: usize, point: Vec2) {
+        self.store(index + 1, point);
+        // A GPU writes the copies here, which saves `close` a second barrier.
         if on_device() {
-            // A GPU writes the copies here, which saves `close` a second barrier.
-            let mut place = select(index + 1 == self.count, 0usize, index + 1);
-            loop {
-                self.store(place, point);
-                place += self.count;
-                if place > self.count + HALO {
-                    break;
-                }
+            if index + 1 == self.count {
+                self.store(0usize, point);
             }
-        } else {
-            self.store(index + 1, point);
+            let mut copy = index;
+            while copy < DEVICE_HALO {
+                copy += self.count;
+                self.store(copy + 1, point);
+            }
         }
     }
 
@@ -133,11 +154,11 @@ impl Ring {
             team.sync();
         } else {
             self.store(0usize, self.before(self.count));
-            if self.count >= HALO {
+            if self.count >= HOST_HALO {
                 self.repeat_run(0usize);
                 self.repeat_run(run_width());
             } else {
-                for index in 0..HALO {
+                for index in 0..HOST_HALO {
                     self.store(self.count + index + 1, self.at(index));
                 }
             }

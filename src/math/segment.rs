@@ -34,15 +34,21 @@ pub fn segments_cross(a: Vec2, b: Vec2, p: Vec2, q: Vec2) -> bool {
 #[cube]
 #[inline(always)]
 fn overlaps(a: f32, b: f32, p: f32, q: f32) -> bool {
-    max(min(a, b), min(p, q)) <= min(max(a, b), max(p, q))
+    (min(p, q) <= max(a, b)) & (min(a, b) <= max(p, q))
+}
+
+/// Whether the bounding boxes of `ab` and `pq` have a point in common.
+#[cube]
+#[inline(always)]
+pub fn boxes_meet(a: Vec2, b: Vec2, p: Vec2, q: Vec2) -> bool {
+    overlaps(a.x, b.x, p.x, q.x) & overlaps(a.y, b.y, p.y, q.y)
 }
 
 /// Whether `ab` and `pq` have a point in common, or come so close that rounding could hide one.
 #[cube]
 #[inline(always)]
 pub fn segments_meet(a: Vec2, b: Vec2, p: Vec2, q: Vec2) -> bool {
-    let boxes_meet = overlaps(a.x, b.x, p.x, q.x) & overlaps(a.y, b.y, p.y, q.y);
-    boxes_meet & straddles(a, b, p, q, -1e-4) & straddles(p, q, a, b, -1e-4)
+    boxes_meet(a, b, p, q) & straddles(a, b, p, q, -1e-4) & straddles(p, q, a, b, -1e-4)
 }
 
 #[cfg(test)]

@@ -18,7 +18,7 @@ pub fn centerlines(config: &Config, seeds: &Seeds, device: &Device) -> Result<Ve
     config.check()?;
     let queue = Queue::new(device)?;
     let (kernel, table) =
-        (Centerlines(Plan::new(config, 0)), queue.upload(config.table().words())?);
+        (Centerlines(Plan::new(config, 0, device)), queue.upload(config.table().words())?);
     let words = 2 * kernel.0.line;
     let per_launch = (LAUNCH_WORDS / words).min(seeds.len()).max(1);
     let out = queue.allocate(per_launch * words)?;

@@ -80,7 +80,7 @@ impl Pipeline {
             columns: Columns::new(),
             needed,
             allowed: points.max(needed.points),
-            plan: Plan::new(config, beads.max(points)),
+            plan: Plan::new(config, beads.max(points), device),
             table: tracks.queue.upload(config.table().words())?,
             nothing: tracks.queue.upload(&[0])?,
             tracks,
@@ -161,7 +161,7 @@ impl Pipeline {
             });
         }
         self.table = self.table_of(&config, &columns)?;
-        self.plan = Plan::new(&config, limits.beads).and(self.plan);
+        self.plan = Plan::new(&config, limits.beads, self.tracks.device()).and(self.plan);
         (self.config, self.columns, self.needed) = (config, columns, needed);
         Ok(())
     }

@@ -180,6 +180,7 @@ impl Pipeline {
             line,
             points: beads.max(capacity),
             spaced,
+            ..self.plan
         };
         self.tracks.unshare(true)?;
         for shard in &self.tracks.shards {

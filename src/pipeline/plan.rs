@@ -1,20 +1,21 @@
 //! What a track kernel is compiled for, and how it lays out its scratch memory.
 
-use crate::backend::Crew;
+use crate::backend::{Backend, Crew, Device};
 use crate::config::Config;
 use crate::generators::{Bench, Generator, Room};
-use crate::math::{Rows, stride};
+use crate::math::{Padding, Rows};
 use crate::stages::Workspace;
+use crate::team::MAX_UNITS;
 use crate::team::prelude::*;
 
-/// Words ahead of the line, for a generator's notes.
+/// Words at the start, for a generator's notes.
 const NOTES: usize = 16;
 const LINE_ROWS: usize = 3;
 
 /// All that a track kernel's code depends on. Every other parameter is read as it runs.
 ///
-/// Scratch memory holds the centerline, and then one block that serves first as the generator's
-/// bench and then as the stages' workspace.
+/// Scratch memory serves first as the generator's bench and then as the stages' workspace. The
+/// centerline lies after the bench, in the part of the workspace that is needed last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Plan {
     /// The bits of the generators in use.
@@ -26,16 +27,22 @@ pub struct Plan {
     pub points: usize,
     /// The output lies on a spline, `spacing` apart.
     pub spaced: bool,
+    pub padding: Padding,
 }
 
 impl Plan {
-    pub fn new(config: &Config, points: usize) -> Self {
+    pub fn new(config: &Config, points: usize, device: &Device) -> Self {
         Self {
             generators: config.generator.generators().map(Generator::bit).sum(),
             room: config.room(),
             line: config.shape.num_points as usize,
             points,
             spaced: config.road.spacing.is_some(),
+            padding: if device.backend() == Backend::Cpu {
+                Padding::Vectors
+            } else {
+                Padding::Tight
+            },
         }
     }
 
@@ -49,15 +56,15 @@ impl Plan {
         }
     }
 
-    const fn shared_start(self) -> usize {
-        NOTES + LINE_ROWS * stride(self.line)
+    fn line_start(self) -> usize {
+        NOTES + self.room.words(self.padding).max(Workspace::early_words(self.points, self.padding))
     }
 
     pub fn crew(self) -> Crew {
-        let scratch_words =
-            self.shared_start() + self.room.words().max(Workspace::words(self.points));
-        // Capacity is for the rare long track. Most have about 0.6 of it, and idle units cost.
-        let width = if self.is_slow() { usize::MAX >> 1 } else { self.points * 3 / 5 };
+        let scratch_words = (self.line_start() + LINE_ROWS * self.padding.stride(self.line))
+            .max(NOTES + Workspace::words(self.points, self.padding));
+        // Capacity is for the rare long track. Most have under 0.7 of it, and idle units cost.
+        let width = if self.is_slow() { MAX_UNITS } else { self.points * 7 / 10 };
         Crew::Team { width: width.max(64), scratch_words }
     }
 
@@ -79,20 +86,19 @@ impl Plan {
 #[cube]
 #[inline(always)]
 pub fn line_rows(job: &Job, #[comptime] plan: Plan) -> Rows {
-    Rows::new(job.scratch.skip(NOTES), comptime!(stride(plan.line)))
+    Rows::new(job.scratch.skip(plan.line_start()), comptime!(plan.padding.stride(plan.line)))
 }
 
 #[cube]
 #[inline(always)]
 pub fn bench(job: &Job, #[comptime] plan: Plan) -> Bench {
-    let memory = job.scratch.skip(plan.shared_start());
-    Bench::new(job.team, line_rows(job, plan), plan.line, job.scratch, memory, plan.room)
+    let (lines, memory) = (line_rows(job, plan), job.scratch.skip(NOTES));
+    Bench::new(job.team, lines, plan.line, job.scratch, memory, plan.room, plan.padding)
 }
 
 #[cube]
 #[inline(always)]
 pub fn workspace(job: &Job, #[comptime] plan: Plan) -> Workspace {
-    Workspace {
-        rows: Rows::new(job.scratch.skip(plan.shared_start()), comptime!(stride(plan.points))),
-    }
+    let stride = comptime!(plan.padding.stride(plan.points));
+    Workspace { rows: Rows::new(job.scratch.skip(NOTES), stride) }
 }

@@ -3,9 +3,10 @@
 use super::*;
 use crate::backend::nvrtc::{assert_compiles, spilled_bytes};
 use crate::generators::{Generator, Mix};
+use crate::math::Padding;
 
 fn plan(config: &Config) -> Plan {
-    Pipeline::new(config, 0, &Device::cpu()).unwrap().plan
+    Plan { padding: Padding::Tight, ..Pipeline::new(config, 0, &Device::cpu()).unwrap().plan }
 }
 
 /// Track kernels trade a few spilled values for occupancy: see [`Plan::resident_units`].

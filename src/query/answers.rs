@@ -7,49 +7,14 @@ use crate::backend::{Buffer, DeviceArray, Item, Queue};
 use crate::error::{Error, Result};
 use crate::math::Vec2;
 use crate::team::prelude::*;
-use crate::track::Element;
+use crate::track::named_arrays;
 
 /// The most numbers in one query's answers, so that kernels can count them in a `u32`.
 const MAX_WORDS: usize = 1 << 31;
 
-macro_rules! outputs {
-    ($($(#[$doc:meta])* $variant:ident $name:literal: [$element:ident; $width:literal],)+) => {
-        /// One array of a query's [`Answers`].
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[non_exhaustive]
-        pub enum Output {
-            $($(#[$doc])* $variant,)+
-        }
-
-        impl Output {
-            /// Every output.
-            pub const ALL: &[Self] = &[$(Self::$variant,)+];
-
-            /// The array's name in Python.
-            pub const fn name(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $name,)+
-                }
-            }
-
-            /// The type of its numbers.
-            pub const fn element(self) -> Element {
-                match self {
-                    $(Self::$variant => Element::$element,)+
-                }
-            }
-
-            /// Numbers in each value. More than one make a last axis.
-            pub const fn width(self) -> usize {
-                match self {
-                    $(Self::$variant => $width,)+
-                }
-            }
-        }
-    };
-}
-
-outputs! {
+named_arrays! {
+    /// One array of a query's [`Answers`].
+    Output;
     /// False if the pose was NaN or infinite, or the slot is empty. The rest of that row is zero.
     Answered "answered": [Bool; 1],
     /// Distance along the lap of the centerline's nearest point, in [0, length).

@@ -2,9 +2,9 @@
 
 use super::ahead::look_ahead;
 use super::answers::{DIRECTORY_WORDS, Output, Sheet};
-use super::collide::collide;
+use super::collide::{Placed, collide};
 use super::discs::DiscRows;
-use super::lap::Lap;
+use super::lap::{Lap, Place, nearest_share};
 use super::localize::{Nearest, guess_edge};
 use super::pose::{FAR, Pose, all_finite, copy_pose, is_finite, tamed};
 use super::progress::{ARC, Fix, MEMORY_WORDS, advance};
@@ -44,18 +44,14 @@ const CHECKPOINTS: usize = DIRECTORY_WORDS + 3;
 /// The distances ahead, and then the rays' directions.
 const LISTS: usize = DIRECTORY_WORDS + 4;
 
-// What a team's leader leaves in the scratch memory.
-const SHARED_ARC: usize = 0;
-const SHARED_EDGE: usize = 1;
-const SHARED_CELL: usize = 2;
-
 /// The first hint in a course's memory, and the words from one to the next.
 pub const REMEMBERED_HINTS: [usize; 2] = [ARC, MEMORY_WORDS];
 
 /// A job is an agent. What is asked is in the table, so that only two kernels are compiled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Ask {
-    /// Whether a team shares out each agent's rays and points ahead. Without one it has none.
+    /// Whether a team shares out each agent's edges, rays and points ahead. Without one an agent
+    /// takes longer and costs less, and has no rays or points.
     pub team: bool,
 }
 
@@ -66,58 +62,63 @@ fn hint(job: &Job, agent: usize) -> u32 {
     job.buffer(MEMORY).word(job.arg(HINTS_START) as usize + agent * job.arg(HINT_STRIDE) as usize)
 }
 
-/// Answers all but the rays and the points ahead. With `share`, it leaves what those need in
-/// the scratch memory.
+/// Where the search for an agent's place starts.
 #[cube]
 #[inline(always)]
-fn answer_place(job: &Job, lap: Lap, row: Row, pose: Pose, sheet: Sheet, #[comptime] share: bool) {
-    let table = job.buffer(TABLE);
-    let (hint, localize) = (hint(job, sheet.agent), sheet.wants(Output::ArcLength));
-    let mut start: usize = 0;
-    if !is_swept_whole(lap) {
+fn first_edge(job: &Job, lap: Lap, position: Vec2, agent: usize) -> usize {
+    let mut edge: usize = 0;
+    if !is_swept_whole(lap, job.team.breadth()) {
+        let hint = hint(job, agent);
         if (job.arg(HINT_STRIDE) != 0) & is_finite(hint) {
-            start = lap.place(tamed(hint, FAR)).edge;
+            edge = lap.place(tamed(hint, FAR)).edge;
         } else {
-            start = guess_edge(lap, pose.position);
+            edge = guess_edge(job.team, lap, position);
         }
     }
-    let mut reach: f32 = 0.0;
-    if localize | sheet.wants(Output::Clearance) {
-        reach = lap.reach();
-    }
-    let nearest = Nearest::find(lap, reach, pose.position, start, true, localize);
-    let foot = lap.center.foot(nearest.center, pose.position);
-    sheet.set_flag(Output::Answered, true);
-    if share {
-        job.scratch.set(SHARED_ARC, lap.arc(foot.place));
-        job.scratch.set_word(SHARED_EDGE, nearest.center as u32);
-        if sheet.wants(Output::Ranges) {
-            job.scratch.set_word(SHARED_CELL, find_cell(lap, pose.position, nearest.center) as u32);
-        }
-    }
+    edge
+}
 
-    if localize {
-        let left = -lap.left.foot(nearest.left, pose.position).offset;
-        let right = lap.right.foot(nearest.right, pose.position).offset;
-        sheet.set(Output::ArcLength, lap.arc(foot.place));
-        sheet.set(Output::Offset, foot.offset);
-        sheet.set(Output::LeftDistance, left);
-        sheet.set(Output::RightDistance, right);
-        if sheet.wants(Output::HeadingError) {
-            sheet.set(Output::HeadingError, turn(lap.center.tangent(foot.place), pose.forward));
-        }
-        if sheet.wants(Output::Gain) {
-            let memory = job.buffer(MEMORY).skip(sheet.agent * MEMORY_WORDS);
-            let now = Fix { position: pose.position, place: foot.place, room: min(left, right) };
-            advance(lap, reach, now, table.word(CHECKPOINTS) as usize, memory, sheet);
-            copy_pose(row, memory);
-        }
+/// Answers where the agent is, and what it has earned. `row` is its pose as it was given.
+#[cube]
+#[inline(always)]
+fn answer_place(
+    job: &Job,
+    lap: Lap,
+    reach: f32,
+    row: Row,
+    pose: Pose,
+    nearest: Nearest,
+    sheet: Sheet,
+) {
+    let foot = lap.center.foot(nearest.center, pose.position);
+    let left = -lap.left.foot(nearest.left, pose.position).offset;
+    let right = lap.right.foot(nearest.right, pose.position).offset;
+    sheet.set(Output::ArcLength, lap.arc(foot.place));
+    sheet.set(Output::Offset, foot.offset);
+    sheet.set(Output::LeftDistance, left);
+    sheet.set(Output::RightDistance, right);
+    if sheet.wants(Output::HeadingError) {
+        sheet.set(Output::HeadingError, turn(lap.center.tangent(foot.place), pose.forward));
     }
-    if sheet.wants(Output::Clearance) {
-        let half = Vec2::new(table.get(HALF_LENGTH), table.get(HALF_WIDTH));
-        // Reading the lap again spares a GPU the registers to keep it.
-        let lap = Lap::new(shelf(job), job.index / job.arg(AGENTS) as usize);
-        let mut least = collide(lap, reach, pose, half, nearest.center, sheet);
+    if sheet.wants(Output::Gain) {
+        let memory = job.buffer(MEMORY).skip(sheet.agent * MEMORY_WORDS);
+        let now = Fix { position: pose.position, place: foot.place, room: min(left, right) };
+        advance(lap, reach, now, job.buffer(TABLE).word(CHECKPOINTS) as usize, memory, sheet);
+        copy_pose(row, memory);
+    }
+}
+
+#[cube]
+#[inline(always)]
+fn answer_body(job: &Job, lap: Lap, reach: f32, pose: Pose, near: usize, sheet: Sheet) {
+    let table = job.buffer(TABLE);
+    let half = Vec2::new(table.get(HALF_LENGTH), table.get(HALF_WIDTH));
+    let collision = collide(job.team, lap, reach, Placed { pose, half, near });
+    if job.team.is_led_here() {
+        sheet.set(Output::Clearance, collision.clearance);
+        sheet.set_pair(Output::Nearest, 0usize, collision.nearest);
+        sheet.set_pair(Output::Normal, 0usize, collision.normal);
+        let mut least = collision.clearance;
         if sheet.wants(Output::DiscClearance) {
             least = min(discs(job, sheet.agent).collide(pose, half, sheet), least);
         }
@@ -134,16 +135,42 @@ fn discs(job: &Job, agent: usize) -> DiscRows {
     DiscRows { rows, count, width, radius: f32::from_bits(job.arg(DISC_RADIUS)) }
 }
 
-/// Answers the points ahead and the rays, which the team shares out.
+/// Answers the points ahead and the rays. `near` is the centerline's nearest edge.
 #[cube]
 #[inline(always)]
-fn answer_lists(job: &Job, lap: Lap, pose: Pose, sheet: Sheet) {
-    let (table, shared) = (job.buffer(TABLE), job.scratch);
-    look_ahead(lap, pose, shared.get(SHARED_ARC), table.skip(LISTS), sheet);
+fn answer_lists(job: &Job, lap: Lap, reach: f32, pose: Pose, near: usize, sheet: Sheet) {
+    let table = job.buffer(TABLE);
+    let share = nearest_share(lap.center.at(near), lap.center.end(near), pose.position);
+    look_ahead(lap, pose, lap.arc(Place { edge: near, share }), table.skip(LISTS), sheet);
     if sheet.wants(Output::Ranges) {
-        let (near, cell) = (shared.word(SHARED_EDGE) as usize, shared.word(SHARED_CELL) as usize);
-        let scan = Scan { pose, near, cell, max_range: table.get(MAX_RANGE) };
+        let cell = find_cell(lap, pose.position, near);
+        let scan = Scan { pose, near, cell, reach, max_range: table.get(MAX_RANGE) };
         cast_rays(lap, scan, table.skip(LISTS + sheet.len(Output::AheadCurvature)), sheet);
+    }
+}
+
+#[cube]
+#[inline(always)]
+fn answer(job: &Job, lap: Lap, row: Row, pose: Pose, sheet: Sheet, #[comptime] lists: bool) {
+    let (team, localize) = (job.team, sheet.wants(Output::ArcLength));
+    let (body, rays) = (sheet.wants(Output::Clearance), sheet.wants(Output::Ranges));
+    let mut reach: f32 = 0.0;
+    if localize | body | rays {
+        reach = lap.reach(team);
+    }
+    let mut near = first_edge(job, lap, pose.position, sheet.agent);
+    if localize | rays | sheet.wants(Output::AheadCurvature) {
+        let nearest = Nearest::find(team, lap, reach, pose.position, near, localize);
+        near = nearest.center;
+        if localize & team.is_led_here() {
+            answer_place(job, lap, reach, row, pose, nearest, sheet);
+        }
+    }
+    if body {
+        answer_body(job, lap, reach, pose, near, sheet);
+    }
+    if lists {
+        answer_lists(job, lap, reach, pose, near, sheet);
     }
 }
 
@@ -161,18 +188,14 @@ fn ask(job: &Job, #[comptime] team: bool) {
     let row = job.buffer(POSES).skip(job.arg(POSES_START) as usize + agent * width);
     let (pose, usable) = (Pose::read(row, width), all_finite(row, width) & (lap.count != 0));
 
-    if leader() | !team {
+    if usable {
+        answer(job, lap, row, pose, sheet, team);
+    }
+    if job.team.is_led_here() {
         if usable {
-            answer_place(job, lap, row, pose, sheet, team);
+            sheet.set_flag(Output::Answered, true);
         } else {
             sheet.clear();
-        }
-    }
-    if team {
-        job.team.sync();
-        if usable {
-            // Reading these again spares a GPU the registers to keep them.
-            answer_lists(job, Lap::new(shelf(job), slot), Pose::read(row, width), sheet);
         }
     }
 }
@@ -181,12 +204,11 @@ impl Kernel for Ask {
     const NAME: &'static str = "ask";
 
     fn crew(self) -> Crew {
-        // One warp, since all but one unit wait while the agent is localized.
-        if self.team {
-            Crew::Team { width: 32, scratch_words: SHARED_CELL + 1 }
-        } else {
-            Crew::Solo
-        }
+        if self.team { Crew::Team { width: 32, scratch_words: 0 } } else { Crew::Solo }
+    }
+    fn resident_units(self) -> usize {
+        // With a team each, 4,096 agents then fit on an H100 at once.
+        if self.team { 1024 } else { 640 }
     }
     fn grain(self) -> usize {
         128

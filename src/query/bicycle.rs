@@ -2,8 +2,8 @@
 
 use super::answers::{Form, Pool};
 use super::pose::{Pose, all_finite, copy_pose, tamed, write_pose};
-use super::{Answers, Body, Output, POSITIVE, SpeedLimits, check, solo_kernel};
-use crate::backend::{DeviceArray, Input};
+use super::{Answers, Body, Output, POSITIVE, SpeedLimits, check};
+use crate::backend::{DeviceArray, Input, solo_kernel};
 use crate::error::Result;
 use crate::math::{Vec2, atan2, direction};
 use crate::pipeline::DeviceTracks;

@@ -3,11 +3,9 @@
 //! Clear of them, its clearance is the distance between the two. Otherwise it is minus the greater
 //! of two depths: of a corner beyond a border, and of any point of a border inside the box.
 
-use super::answers::{Output, Sheet};
 use super::lap::{Lap, Line, Place, nearest_share};
-use super::localize::Nearest;
 use super::pose::Pose;
-use super::sweep::{Best, Sweep, rank, root_of_rank};
+use super::sweep::{Best, Run, Sweep, root_of_rank};
 use crate::math::Vec2;
 use crate::team::prelude::*;
 
@@ -84,16 +82,16 @@ fn approach(half: Vec2, from: Vec2, to: Vec2) -> Approach {
     Approach { growth, way, share: select(by_corner, share, 0.0f32) }
 }
 
-/// The least rank in the run of edges from `start` on.
+/// This unit's least rank in a run of a border's edges.
 #[cube]
 #[inline(always)]
-fn rank_run(border: Line, start: usize, pose: Pose, half: Vec2) -> u32 {
+fn rank_run(run: Run, border: Line, pose: Pose, half: Vec2) -> u32 {
     let mut least: u32 = u32::MAX.runtime();
     for lane in lanes() {
-        let edge = start + lane;
+        let edge = run.edge(lane);
         let near = approach(half, pose.local(border.at(edge)), pose.local(border.end(edge)));
-        let ranked = rank(select(near.growth <= 0.0, near.growth, near.way.length_squared()), lane);
-        least = least.min(select((edge as u32) < border.count as u32, ranked, u32::MAX));
+        let value = select(near.growth <= 0.0, near.growth, near.way.length_squared());
+        least = least.min(run.rank(lane, value));
     }
     least
 }
@@ -117,22 +115,95 @@ fn deepest_share(half: Vec2, growth: f32, from: Vec2, to: Vec2) -> f32 {
     0.5f32 * (clamp(max(along.x, across.x), 0.0, 1.0) + clamp(min(along.y, across.y), 0.0, 1.0))
 }
 
-/// Answers for the box with the corner `half`, and returns its clearance. The search starts at the
-/// edge `near`.
+/// A box on a track.
+#[derive(CubeType, Clone, Copy)]
+pub struct Placed {
+    pub pose: Pose,
+    /// Its corner, in its own frame.
+    pub half: Vec2,
+    /// An edge near it, where searches start.
+    pub near: usize,
+}
+
+/// How a box lies to the borders.
+#[derive(CubeType, CubeTypeMut, Clone, Copy)]
+pub struct Collision {
+    pub clearance: f32,
+    pub nearest: Vec2,
+    pub normal: Vec2,
+}
+
 #[cube]
 #[inline(always)]
-pub fn collide(lap: Lap, reach: f32, pose: Pose, half: Vec2, near: usize, sheet: Sheet) -> f32 {
-    let mut left = Best::new();
-    let mut right = Best::new();
-    let mut sweep = Sweep::new(lap, near);
-    let around = half.length() + reach;
+fn corner(body: Placed, number: u32) -> Vec2 {
+    let x = select(number < 2, -body.half.x, body.half.x);
+    body.pose.placed(Vec2::new(x, select(number & 1 == 0, -body.half.y, body.half.y)))
+}
+
+#[cube]
+#[inline(always)]
+fn offer_corner(best: &mut Best, run: Run, lap: Lap, corner: Vec2) {
+    best.offer_borders(run, run.measure(lap.left, corner), run.measure(lap.right, corner));
+}
+
+/// `of_edges`, or else the corner that is furthest beyond a border, if that is deeper. A corner off
+/// the road is nearer to the border that it has crossed than to the other.
+#[cube]
+#[inline(always)]
+fn deepen(team: Team, lap: Lap, reach: f32, body: Placed, of_edges: Collision) -> Collision {
+    let mut first = Best::new();
+    let mut second = Best::new();
+    let mut third = Best::new();
+    let mut fourth = Best::new();
+    let mut sweep = Sweep::new(lap, body.near, team.breadth());
     while sweep.remains() {
-        left.offer(sweep.edge, rank_run(lap.left, sweep.edge, pose, half));
-        right.offer(sweep.edge, rank_run(lap.right, sweep.edge, pose, half));
-        sweep.next(lap, pose.position, root_of_rank(left.rank.min(right.rank)) + around);
+        let furthest = first.rank.max(second.rank).max(third.rank).max(fourth.rank);
+        let radius = root_of_rank(furthest) + body.half.length() + reach;
+        let run =
+            Run { team, start: sweep.step(lap, body.pose.position, radius), count: lap.count };
+        if run.start < lap.count {
+            offer_corner(&mut first, run, lap, corner(body, 0u32));
+            offer_corner(&mut second, run, lap, corner(body, 1u32));
+            offer_corner(&mut third, run, lap, corner(body, 2u32));
+            offer_corner(&mut fourth, run, lap, corner(body, 3u32));
+        }
     }
-    let on_left = left.rank < right.rank;
-    let (border, edge) = (lap.border(on_left), select(on_left, left.edge, right.edge));
+    let mut deepest = of_edges;
+    for number in 0..4u32 {
+        let (even, odd) = (
+            select(number < 2, first.edge, third.edge),
+            select(number < 2, second.edge, fourth.edge),
+        );
+        let found = select(number & 1 == 0, even, odd);
+        let on_left = found < lap.count;
+        let edge = found - select(on_left, 0usize, lap.count);
+        let foot = lap.border(on_left).foot(edge, corner(body, number));
+        let to_road = select(on_left, -1.0f32, 1.0f32);
+        let clearance = to_road * foot.offset;
+        if clearance <= deepest.clearance {
+            deepest =
+                Collision { clearance, nearest: foot.point, normal: foot.normal.times(to_road) };
+        }
+    }
+    deepest
+}
+
+#[cube]
+#[inline(always)]
+pub fn collide(team: Team, lap: Lap, reach: f32, body: Placed) -> Collision {
+    let (pose, half) = (body.pose, body.half);
+    let mut best = Best::new();
+    let mut sweep = Sweep::new(lap, body.near, team.breadth());
+    while sweep.remains() {
+        let radius = root_of_rank(best.rank) + half.length() + reach;
+        let run = Run { team, start: sweep.step(lap, pose.position, radius), count: lap.count };
+        if run.start < lap.count {
+            let left = rank_run(run, lap.left, pose, half);
+            best.offer_borders(run, left, rank_run(run, lap.right, pose, half));
+        }
+    }
+    let on_left = best.edge < lap.count;
+    let (border, edge) = (lap.border(on_left), best.edge - select(on_left, 0usize, lap.count));
     let (from, to) = (pose.local(border.at(edge)), pose.local(border.end(edge)));
     let closest = approach(half, from, to);
     let overlaps = closest.growth <= 0.0;
@@ -146,30 +217,10 @@ pub fn collide(lap: Lap, reach: f32, pose: Pose, half: Vec2, near: usize, sheet:
     let is_square = !overlaps & (share > 0.0) & (share < 1.0);
     let has_way = !is_square & (way.length_squared() > TINY);
 
-    let mut clearance = select(overlaps, closest.growth, closest.way.length());
-    sheet.set_pair(Output::Nearest, 0usize, border.point(place));
-    sheet.set_pair(
-        Output::Normal,
-        0usize,
-        way.unit().times(sign(facing)).or_else(has_way, inwards),
-    );
-    if overlaps | (facing <= 0.0) {
-        for number in 0..4u32 {
-            let signs = Vec2::new(sign(number as f32 - 1.5f32), sign((number & 1) as f32 - 0.5f32));
-            let corner = pose.placed(Vec2::new(half.x * signs.x, half.y * signs.y));
-            let nearest = Nearest::find(lap, reach, corner, near, false, true);
-            for side in 0..2u32 {
-                let edge = select(side == 0, nearest.left, nearest.right);
-                let foot = lap.border(side == 0).foot(edge, corner);
-                let to_road = select(side == 0, -1.0f32, 1.0f32);
-                if to_road * foot.offset <= clearance {
-                    clearance = to_road * foot.offset;
-                    sheet.set_pair(Output::Nearest, 0usize, foot.point);
-                    sheet.set_pair(Output::Normal, 0usize, foot.normal.times(to_road));
-                }
-            }
-        }
-    }
-    sheet.set(Output::Clearance, clearance);
-    clearance
+    let of_edges = Collision {
+        clearance: select(overlaps, closest.growth, closest.way.length()),
+        nearest: border.point(place),
+        normal: way.unit().times(sign(facing)).or_else(has_way, inwards),
+    };
+    if overlaps | (facing <= 0.0) { deepen(team, lap, reach, body, of_edges) } else { of_edges }
 }

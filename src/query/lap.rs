@@ -132,6 +132,9 @@ pub struct Lap {
     pub length: f32,
     /// Edges in a unit of length, on average.
     pub density: f32,
+    /// The judge found its edges even. It does not look at the user's own.
+    pub is_even: bool,
+    is_generated: bool,
     pub curvature: Row,
     arcs: Row,
     shelf: Shelf,
@@ -144,6 +147,8 @@ impl Lap {
     pub fn new(shelf: Shelf, slot: usize) -> Lap {
         let count = shelf.field(slot, Field::Count).word(0usize) as usize;
         let length = shelf.field(slot, Field::Length).get(0usize);
+        let is_generated = shelf.field(slot, Field::Generator).word(0usize) != u32::MAX;
+        let defects = shelf.field(slot, Field::Defects).word(0usize);
         Lap {
             center: Line { points: shelf.field(slot, Field::Center), count },
             left: Line { points: shelf.field(slot, Field::Left), count },
@@ -151,6 +156,8 @@ impl Lap {
             count,
             length,
             density: float(count) / max(length, TINY),
+            is_even: is_generated & (defects & comptime!(Defects::UNEVEN.bits()) == 0),
+            is_generated,
             curvature: shelf.field(slot, Field::Curvature),
             arcs: shelf.field(slot, Field::ArcLength),
             shelf,
@@ -197,19 +204,19 @@ impl Lap {
 
     /// The furthest that a border is from the centerline.
     #[inline(always)]
-    pub fn reach(self) -> f32 {
+    pub fn reach(self, team: Team) -> f32 {
         let mut reach = self.half_width();
         // A generated road is nowhere wider than that. Of the user's own it is only the mean.
-        if self.shelf.field(self.slot, Field::Generator).word(0usize) == u32::MAX {
+        if !self.is_generated {
             // Floats that are not negative are in the order of their bits, whose maximum vectorizes.
             let mut widest: u32 = 0;
-            for index in 0..self.count {
+            for index in each_of(team, self.count) {
                 let center = self.center.at(index);
                 let left = self.left.at(index).minus(center).length_squared();
                 let right = self.right.at(index).minus(center).length_squared();
                 widest = widest.max(max(left, right).to_bits());
             }
-            reach = f32::from_bits(widest).sqrt();
+            reach = f32::from_bits(u32::MAX - team.least_word(u32::MAX - widest)).sqrt();
         }
         reach
     }

@@ -92,33 +92,6 @@ impl DeviceTracks {
     }
 }
 
-/// Declares a kernel without compile-time arguments, whose jobs are one unit each.
-macro_rules! solo_kernel {
-    ($(#[$doc:meta])* $kernel:ident runs $function:ident, $grain:literal at a time) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub struct $kernel;
-
-        impl crate::backend::Kernel for $kernel {
-            const NAME: &'static str = stringify!($function);
-
-            fn crew(self) -> crate::backend::Crew {
-                crate::backend::Crew::Solo
-            }
-            fn grain(self) -> usize {
-                $grain
-            }
-            fn run(self, job: &Job) {
-                $function(job);
-            }
-            fn expand(self, scope: &mut Scope, job: crate::team::JobExpand) {
-                $function::expand(scope, job);
-            }
-        }
-    };
-}
-use solo_kernel;
-
 #[cfg(all(test, feature = "cuda"))]
 #[test]
 #[ignore = "needs NVRTC"]

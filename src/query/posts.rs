@@ -3,7 +3,8 @@
 use super::answers::Form;
 use super::lap::{Lap, Line, Place};
 use super::pose::{copy_pose, write_pose};
-use super::{Answers, Output, POSITIVE, check, solo_kernel};
+use super::{Answers, Output, POSITIVE, check};
+use crate::backend::solo_kernel;
 use crate::error::{Error, Result};
 use crate::math::{Vec2, atan2};
 use crate::pipeline::DeviceTracks;

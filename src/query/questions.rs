@@ -11,6 +11,13 @@ use crate::error::{Error, Result};
 use crate::pipeline::DeviceTracks;
 use crate::track::Element;
 
+/// So few agents leave most of a GPU idle, unless each has a team.
+const FEW_AGENTS: usize = 8192;
+
+/// Stand-ins, which differ because a launch's buffers must be distinct.
+const NO_DISCS: u32 = 0;
+const NO_HINTS: u32 = 1;
+
 /// What to find out about each pose. The default is to localize it and no more.
 #[derive(Clone, Debug)]
 pub struct Questions {
@@ -125,13 +132,12 @@ impl Asker {
                     [rows.array.start, rows.per_track, rows.width].map(|arg| arg as u32);
                 (rows.array.buffer, [start, count, width, radius.unwrap_or(-1.0).to_bits()])
             }
-            None => (tracks.queue.upload(&[0])?, [0; 4]),
+            None => (tracks.queue.constant(&[NO_DISCS])?, [0; 4]),
         };
+        let has_lists = !(questions.distances().is_empty() && questions.angles().is_empty());
         Ok(Self {
-            kernel: Ask {
-                team: !(questions.distances().is_empty() && questions.angles().is_empty()),
-            },
-            table: tracks.queue.upload(&questions.table(&form, checkpoints.unwrap_or(0)))?,
+            kernel: Ask { team: has_lists || lead.iter().product::<usize>() <= FEW_AGENTS },
+            table: tracks.queue.constant(&questions.table(&form, checkpoints.unwrap_or(0)))?,
             form,
             discs,
             disc_args,
@@ -198,7 +204,7 @@ impl DeviceTracks {
                 let hints = hints.apart_from(&[&poses.array.buffer, &asker.discs])?;
                 (hints.buffer, [hints.start, 1])
             }
-            None => (self.queue.upload(&[0])?, [0, 0]),
+            None => (self.queue.constant(&[NO_HINTS])?, [0, 0]),
         };
         let answers = Answers::blank(&self.queue, asker.form.clone())?;
         // SAFETY: the asker and the answers were made for these poses, and each has a hint.

@@ -104,7 +104,7 @@ impl Rays {
     #[inline(always)]
     pub fn sweep(&self, lap: Lap, reach: f32, most: f32, near: usize) -> Lanes {
         let mut ranges = Lanes::splat(most);
-        let mut sweep = Sweep::new(lap, near);
+        let mut sweep = Sweep::new(lap, near, run_width());
         while sweep.remains() {
             let edge = sweep.edge;
             let center = lap.center.at(edge).minus(self.origin);
@@ -112,7 +112,7 @@ impl Rays {
             for lane in lanes() {
                 let ray = self.ray(lane);
                 let aside = center.moved(ray, -clamp(ray.dot(center), 0.0, ranges.get(lane)));
-                least = least.min(rank(aside.length_squared(), 0usize));
+                least = least.min(rank(aside.length_squared()));
             }
             let clear = sweep.within(lap, root_of_rank(least) - reach);
             if clear == 0 {
@@ -197,6 +197,8 @@ pub struct Scan {
     pub near: usize,
     /// From [`find_cell`].
     pub cell: usize,
+    /// The lap's.
+    pub reach: f32,
     pub max_range: f32,
 }
 
@@ -207,7 +209,6 @@ pub struct Scan {
 pub fn cast_rays(lap: Lap, scan: Scan, directions: Row, sheet: Sheet) {
     let (count, out) = (sheet.len(Output::Ranges), sheet.row(Output::Ranges));
     let sines = directions.skip(count.div_ceil(16) * 16);
-    let mut reach: f32 = 0.0;
     for run in each(runs(count)) {
         let start = run * run_width();
         let mut x = Lanes::splat(0.0);
@@ -230,10 +231,7 @@ pub fn cast_rays(lap: Lap, scan: Scan, directions: Row, sheet: Sheet) {
             }
         }
         if lost != 0 {
-            if reach == 0.0 {
-                reach = lap.reach();
-            }
-            let swept = rays.sweep(lap, reach, scan.max_range, scan.near);
+            let swept = rays.sweep(lap, scan.reach, scan.max_range, scan.near);
             for lane in lanes() {
                 ranges.set(lane, swept.get(lane));
             }

@@ -2,8 +2,8 @@
 
 use super::answers::Form;
 use super::lap::Lap;
-use super::{Answers, Output, POSITIVE, check, solo_kernel};
-use crate::backend::DeviceArray;
+use super::{Answers, Output, POSITIVE, check};
+use crate::backend::{DeviceArray, solo_kernel};
 use crate::error::Result;
 use crate::pipeline::DeviceTracks;
 use crate::pipeline::resident::{place_in_batch, shelf};

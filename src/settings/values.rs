@@ -5,12 +5,14 @@ use crate::team::prelude::*;
 
 const KEYS_PER_GROUP: usize = 16;
 const GROUPS: usize = 20;
-/// A low value, a high value and a source.
-const SLOT_WORDS: usize = 3;
+/// A low value, a high value, a source and the key's salt. Were the salt a constant, CUDA would make
+/// every draw ahead of time, needed or not.
+const SLOT_WORDS: usize = 4;
 
 /// The sources. Any greater number is where a column of per-track values starts.
 const UNSET: u32 = 0;
-const DRAWN: u32 = 1;
+const FIXED: u32 = 1;
+const DRAWN: u32 = 2;
 
 /// Where a parameter is in the table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,9 +51,12 @@ impl Table {
 
     pub fn set(&mut self, key: Key, slot: Slot) {
         self.0[key.start..][..SLOT_WORDS].copy_from_slice(&match slot {
-            Slot::Unset => [0, 0, UNSET],
-            Slot::Whole(whole) => [whole, whole, DRAWN],
-            Slot::Real(low, high) => [(low as f32).to_bits(), (high as f32).to_bits(), DRAWN],
+            Slot::Unset => [0, 0, UNSET, key.salt],
+            Slot::Whole(whole) => [whole, whole, FIXED, key.salt],
+            Slot::Real(low, high) => {
+                let source = if low == high { FIXED } else { DRAWN };
+                [(low as f32).to_bits(), (high as f32).to_bits(), source, key.salt]
+            }
         });
     }
 
@@ -82,11 +87,13 @@ impl Values {
     #[inline(always)]
     pub fn real(self, #[comptime] key: Key) -> f32 {
         let source = self.table.word(key.start + 2);
-        let own = source > DRAWN;
-        let start = select(own, source as usize + self.track, key.start);
-        let (low, high) =
-            (self.table.get(start), self.table.get(start + select(own, 0usize, 1usize)));
-        low + draw(self.seed, key.salt) * (high - low)
+        let mut value = self.table.get(key.start);
+        if source > DRAWN {
+            value = self.table.get(source as usize + self.track);
+        } else if source == DRAWN {
+            value = self.between(key, draw(self.seed, self.table.word(key.start + 3)));
+        }
+        value
     }
 
     /// The value `share` of the way through a range.

@@ -1,6 +1,6 @@
 //! Where a ring crosses itself.
 
-use super::search::{Partners, Search};
+use super::search::{Cursor, Search, Sought};
 use crate::math::{Ring, segments_cross, segments_meet};
 use crate::team::prelude::*;
 
@@ -18,36 +18,42 @@ pub enum Rule {
 pub fn mark_crossings(team: Team, ring: Ring, last: usize, counts: Row, #[comptime] rule: Rule) {
     let longest_edge = ring.longest_edge(team, counts);
     // Edges that meet start within two edges of each other.
-    let search = Search { ring, reach: 2.001f32 * longest_edge, longest_edge, last };
+    let search = Search::new(ring, 2.001f32 * longest_edge, longest_edge);
     for run in each(runs(ring.count)) {
         let start = run * run_width();
         let mut found = Lanes::splat(0.0);
-        let mut partners = Partners::starting_at(2usize);
-        loop {
-            let offset = partners.take(search, start);
-            if offset == 0 {
-                break;
-            }
-            let partner = ring.wrap(start + offset);
-            // Edges half a lap apart find each other twice.
-            let weight = select(2 * offset == ring.count, 0.5f32, 1.0f32);
-            for lane in lanes() {
-                let (a, b) = (ring.at(start + lane), ring.after(start + lane));
-                let (p, q) = (ring.at(partner + lane), ring.after(partner + lane));
-                let crossed = if comptime!(rule == Rule::Clear) {
-                    segments_cross(a, b, p, q)
-                } else {
-                    segments_meet(a, b, p, q)
-                };
-                found.set(lane, found.get(lane) + select(crossed, weight, 0.0f32));
+        let mut cursor = Cursor::new(2usize, last + 1);
+        while cursor.remains() {
+            let mut offsets = cursor.step(search, start, Sought::Edges);
+            while offsets.remain() {
+                let offset = offsets.take();
+                let partner = ring.wrap(start + offset);
+                // Edges half a lap apart find each other twice.
+                let weight = select(2 * offset == ring.count, 0.5f32, 1.0f32);
+                for lane in lanes() {
+                    let (a, b) = (ring.at(start + lane), ring.after(start + lane));
+                    let (p, q) = (ring.at(partner + lane), ring.after(partner + lane));
+                    let crossed = if comptime!(rule == Rule::Clear) {
+                        segments_cross(a, b, p, q)
+                    } else {
+                        segments_meet(a, b, p, q)
+                    };
+                    found.set(lane, found.get(lane) + select(crossed, weight, 0.0f32));
+                }
             }
         }
         counts.set_run(start, found);
     }
 }
 
-/// Whether the ring goes once round its mean and never backwards, which proves it simple at a
-/// fraction of the cost of a search.
+/// Whether the ring has to be searched. On a GPU the shortcut's three sums cost what it saves.
+#[cube]
+#[inline(always)]
+fn may_cross(team: Team, ring: Ring, spare: Row) -> bool {
+    if on_device() { true.runtime() } else { !is_star(team, ring, spare) }
+}
+
+/// Whether the ring goes once round its mean and never backwards, which proves it simple.
 #[cube]
 #[inline(always)]
 fn is_star(team: Team, ring: Ring, spare: Row) -> bool {
@@ -69,7 +75,7 @@ fn is_star(team: Team, ring: Ring, spare: Row) -> bool {
 #[multiversion(targets = "simd")]
 pub fn count_crossings(team: Team, ring: Ring, spare: Row) -> f32 {
     let mut crossings: f32 = 0.0;
-    if !is_star(team, ring, spare) {
+    if may_cross(team, ring, spare) {
         mark_crossings(team, ring, ring.count / 2, spare, Rule::Clear);
         crossings = team.sum(spare, ring.count);
     }
@@ -81,7 +87,7 @@ pub fn count_crossings(team: Team, ring: Ring, spare: Row) -> f32 {
 #[multiversion(targets = "simd")]
 pub fn first_touch(team: Team, ring: Ring, spare: Row) -> usize {
     let mut edge = ring.count;
-    if !is_star(team, ring, spare) {
+    if may_cross(team, ring, spare) {
         mark_crossings(team, ring, ring.count / 2, spare, Rule::Touching);
         edge = team.first(spare, ring.count);
     }

@@ -10,7 +10,7 @@ use std::f32::consts::TAU;
 use super::Workspace;
 use super::crossing::first_touch;
 use super::inflate::Strip;
-use super::search::{Partners, Search};
+use super::search::{Cursor, Search, Sought};
 use crate::math::{Ring, Vec2, curvature};
 use crate::team::prelude::*;
 use crate::track::{Defects, bit};
@@ -22,7 +22,7 @@ const POINT_RADIUS: f32 = 0.92;
 /// The least distance between two stretches of road, in half-widths.
 pub const BEAD_GAP: f32 = 1.96;
 /// The most that one step between output points may be longer than another.
-const UNEVENNESS: f32 = 1.14;
+pub const UNEVENNESS: f32 = 1.14;
 
 /// A road's defects, and as a share of the lap the first place that has each of the local ones.
 #[derive(CubeType, CubeTypeMut, Clone, Copy)]
@@ -83,21 +83,20 @@ pub fn judge_beads(
     }
     let tight = team.first(spare, count);
 
-    let longest_edge = beads.longest_edge(team, spare);
-    let search = Search { ring: beads, reach: gap, longest_edge, last: count / 2 };
+    let search = Search::new(beads, gap, beads.longest_edge(team, spare));
     for run in each(runs(count)) {
         let start = run * run_width();
         let mut crowded = Lanes::splat(0.0);
-        let mut partners = Partners::starting_at(band + 1);
-        loop {
-            let offset = partners.take(search, start);
-            if offset == 0 {
-                break;
-            }
-            let partner = beads.wrap(start + offset);
-            for lane in lanes() {
-                let apart = beads.at(partner + lane).minus(beads.at(start + lane)).length_squared();
-                crowded.set(lane, crowded.get(lane) + mark(apart >= gap * gap));
+        let mut cursor = Cursor::new(band + 1, count / 2 + 1);
+        while cursor.remains() {
+            let mut offsets = cursor.step(search, start, Sought::Points);
+            while offsets.remain() {
+                let partner = beads.wrap(start + offsets.take());
+                for lane in lanes() {
+                    let apart = beads.at(partner + lane).minus(beads.at(start + lane));
+                    crowded
+                        .set(lane, crowded.get(lane) + mark(apart.length_squared() >= gap * gap));
+                }
             }
         }
         spare.set_run(start, crowded);

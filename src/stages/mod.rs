@@ -10,10 +10,12 @@ pub(crate) mod relax;
 pub(crate) mod resample;
 pub(crate) mod road;
 mod search;
+mod separation;
 mod width;
 mod workspace;
 
 pub use bounds::Bounds;
+pub(crate) use judge::UNEVENNESS;
 pub use relax::Relax;
 pub use road::{Direction, RoadParams};
 pub(crate) use workspace::Workspace;

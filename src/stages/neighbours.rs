@@ -1,51 +1,134 @@
 //! Lists of the beads that may push each other apart, kept from one sweep to the next.
 //!
-//! The lists never miss a contact: they are rebuilt before any bead can have come from outside
-//! them, and one that overflows goes on with every remaining offset. So they change the speed of
-//! a sweep and never its result.
+//! A bead's *partners* are every second bead, counted both ways from the ends of its own stretch.
+//! They are listed two at a time, in *cells*. The lists never miss a contact: they are rebuilt before
+//! any bead can have come from outside them, and a run with too many cells searches for them at each
+//! sweep. So they change the speed of a sweep and never its result.
 
-use super::search::{NO_WINDOW, Search, WINDOW, full_window, offset_of};
+use super::Workspace;
+use super::road::BEAD_SPACING;
+use super::search::{CELL, Cursor, Search, Sought};
+use crate::math::{Ring, Vec2};
 use crate::team::prelude::*;
 
-/// Room for each bead of a run: two windows for its own stretch of road and four for others.
-pub const WINDOWS_PER_BEAD: usize = 6;
+/// Each row has room for two cells a bead. Its own stretch takes two, and others two or three each.
+pub const LIST_ROWS: usize = 5;
+
+/// The nearest partner on another stretch is up to a bead's spacing from straight across. This is
+/// the mean square of that, which gaps would otherwise lose.
+const ASKEW: f32 = BEAD_SPACING * BEAD_SPACING / 3.0;
+
+/// How far past the gap the lists look, in half-widths. It changes only the speed: a GPU rebuilds
+/// them more cheaply than it walks them.
+#[cube]
+#[inline(always)]
+fn skin() -> f32 {
+    select(on_device(), 1.2f32, 1.6f32)
+}
 
 #[derive(CubeType, Clone, Copy)]
 pub struct Neighbours {
-    /// Window `place` of run `run` is at `place * runs + run`.
-    pub lists: Row,
-    pub runs: usize,
-    /// The offsets at which beads push each other.
-    pub first: usize,
-    pub last: usize,
+    /// The distance at which partners start to push.
+    pub gap: f32,
+    /// Where the beads were when the lists were made, and their longest edge then.
+    anchors: Ring,
+    longest_edge: f32,
+    /// A word has the first partners of two cells. Word `place` of a run is at `place * runs + run`.
+    words: Row,
+    /// How many cells each run has.
+    lengths: Row,
+    /// The nearest offset, and the offsets that the cells span on each side.
+    first: usize,
+    side: usize,
 }
 
 #[cube]
 impl Neighbours {
-    /// Each unit writes only the lists that it will read.
+    /// Takes ring 2, the spare row and the lists. Beads up to `band` places apart never push.
     #[inline(always)]
-    pub fn rebuild(self, search: Search) {
-        for run in each(self.runs) {
-            let mut from = self.first;
-            for place in 0..WINDOWS_PER_BEAD * run_width() {
-                let window = search.next(run * run_width(), from);
-                self.lists.set_word(place * self.runs + run, window);
-                if window == NO_WINDOW {
-                    break;
-                }
-                from = offset_of(window) + WINDOW;
-            }
+    pub fn new(space: Workspace, count: usize, band: usize, gap: f32) -> Neighbours {
+        // The sides meet or overlap half a lap away, but neither may reach into the band.
+        let outside = count - 2 * band;
+        let cells = outside.div_ceil(2 * CELL).min(outside / CELL);
+        Neighbours {
+            gap: fma(gap, gap, ASKEW).sqrt(),
+            anchors: space.ring(2usize, count),
+            longest_edge: 0.0f32.runtime(),
+            words: space.lists(),
+            lengths: space.spare(),
+            first: band + 1,
+            side: cells * CELL,
         }
     }
 
-    /// Window number `place` of a run, where `previous` is the one before. The list has ended when
-    /// a window's offset is past `last`.
+    /// The search that the lists came from.
     #[inline(always)]
-    pub fn window(self, run: usize, place: usize, previous: u32) -> u32 {
-        if place < WINDOWS_PER_BEAD * run_width() {
-            self.lists.word(place * self.runs + run)
-        } else {
-            full_window(offset_of(previous) + WINDOW, self.last)
+    pub fn search(&self) -> Search {
+        Search::new(self.anchors, self.gap + skin(), self.longest_edge)
+    }
+
+    /// The cells ahead of a bead, or for side 1, behind it.
+    #[inline(always)]
+    pub fn cursor(&self, side: usize) -> Cursor {
+        let behind = self.anchors.count + 2 - self.first - self.side;
+        let from = select(side == 0, self.first, behind);
+        Cursor::new(from, from + self.side)
+    }
+
+    /// Each unit writes only the lists that it will read.
+    #[inline(always)]
+    pub fn rebuild(&mut self, team: Team, beads: Ring) {
+        beads.copy_to(team, self.anchors);
+        self.longest_edge = beads.longest_edge(team, self.lengths);
+        list_cells(self);
+    }
+
+    /// Negative once a bead at `place` has gone too far for the lists. Two beads that each stay
+    /// within half the skin cannot cross it.
+    #[inline(always)]
+    pub fn leeway(&self, index: usize, place: Vec2) -> f32 {
+        0.25f32 * skin() * skin() - place.minus(self.anchors.at(index)).length_squared()
+    }
+
+    #[inline(always)]
+    pub fn cells(&self, run: usize) -> usize {
+        self.lengths.word(run) as usize
+    }
+
+    /// Whether a list has room for so many cells.
+    #[inline(always)]
+    pub fn fits(&self, cells: usize) -> bool {
+        cells <= 2 * LIST_ROWS * run_width()
+    }
+
+    /// Two cells of a run, the earlier in the high half. If only one is left, it is in the low half.
+    #[inline(always)]
+    pub fn word(&self, run: usize, place: usize) -> u32 {
+        self.words.word(place * runs(self.anchors.count) + run)
+    }
+}
+
+#[cube]
+#[multiversion(targets = "simd")]
+fn list_cells(neighbours: &Neighbours) {
+    let (search, anchors) = (neighbours.search(), neighbours.anchors);
+    for run in each(runs(anchors.count)) {
+        let start = run * run_width();
+        let mut cells: usize = 0;
+        let mut word: u32 = 0;
+        for side in 0..2usize {
+            let mut cursor = neighbours.cursor(side);
+            while cursor.remains() {
+                let mut offsets = cursor.step(search, start, Sought::Cells);
+                while offsets.remain() {
+                    word = (word << 16) | anchors.wrap(start + offsets.take()) as u32;
+                    if neighbours.fits(cells + 1) {
+                        neighbours.words.set_word(cells / 2 * runs(anchors.count) + run, word);
+                    }
+                    cells += 1;
+                }
+            }
         }
+        neighbours.lengths.set_word(run, cells as u32);
     }
 }

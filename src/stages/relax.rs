@@ -8,7 +8,7 @@ use super::Workspace;
 use super::judge::{BEAD_GAP, judge_beads};
 use super::neighbours::Neighbours;
 use super::resample::resample;
-use super::search::{Offsets, Search, offset_of};
+use super::separation::separate;
 use crate::math::{Ring, Vec2};
 use crate::settings::{Param, Values, settings};
 use crate::team::prelude::*;
@@ -36,8 +36,6 @@ const SPECTRAL_RADIUS_SQUARED: f32 = 0.98 * 0.98;
 const UNDER_RELAXATION: f32 = 0.9;
 const TAUBIN_PASSES: usize = 5;
 const SPACING_PASSES: usize = 10;
-/// A contact counts in full once 1 − (distance/gap)² reaches this.
-const FULL_CONTACT: f32 = 0.04;
 
 /// What the beads of one track are relaxed towards.
 #[derive(CubeType, Clone, Copy)]
@@ -50,14 +48,6 @@ pub struct Goal {
     /// The least distance between beads more than `band` places apart.
     pub gap: f32,
     pub band: usize,
-}
-
-/// How far past the gap the neighbour lists look, in half-widths. It changes only the speed: a GPU
-/// rebuilds them more cheaply than it walks them.
-#[cube]
-#[inline(always)]
-fn skin() -> f32 {
-    select(on_device(), 0.9f32, 1.6f32)
 }
 
 /// Beads this many places apart or fewer belong to the same stretch of road.
@@ -88,79 +78,11 @@ fn bending_move(back: Vec2, ahead: Vec2, radius: f32) -> Vec2 {
     back.plus(ahead).times(clamp(fma(diameter, -0.375f32 / radius, 0.75), 0.0, 0.5))
 }
 
-/// The share of the vector between two beads by which each moves away, where `overlap` is
-/// 1 − (distance/gap)². A cubic that follows ½(gap/distance − 1) without its root or its pole.
-#[cube]
-#[inline(always)]
-fn separation_share(overlap: f32) -> f32 {
-    overlap * fma(overlap * overlap, 0.75, 0.25)
-}
-
-/// The sum of the pushes on each bead of a run, and how many there are, times `FULL_CONTACT`.
-#[derive(CubeType, Clone, Copy)]
-struct Pushes {
-    x: Lanes,
-    y: Lanes,
-    contacts: Lanes,
-}
-
-#[cube]
-#[inline(always)]
-fn separate(beads: Ring, neighbours: Neighbours, run: usize, gap: f32) -> Pushes {
-    let (start, per_gap_squared) = (run * run_width(), -1.0f32 / (gap * gap));
-    let mut x = Lanes::splat(0.0);
-    let mut y = Lanes::splat(0.0);
-    let mut contacts = Lanes::splat(0.0);
-    let mut place: usize = 0;
-    let mut window = neighbours.window(run, 0usize, 0u32);
-    while offset_of(window) <= neighbours.last {
-        let mut offsets = Offsets::new(window);
-        while offsets.remain() {
-            let partner = beads.wrap(start + offsets.take());
-            for lane in lanes() {
-                let away = beads.at(start + lane).minus(beads.at(partner + lane));
-                let overlap = max(fma(away.length_squared(), per_gap_squared, 1.0), 0.0);
-                let share = separation_share(overlap);
-                x.set(lane, fma(away.x, share, x.get(lane)));
-                y.set(lane, fma(away.y, share, y.get(lane)));
-                contacts.set(lane, contacts.get(lane) + min(overlap, FULL_CONTACT));
-            }
-        }
-        place += 1;
-        window = neighbours.window(run, place, window);
-    }
-    Pushes { x, y, contacts }
-}
-
-/// Rebuilds the neighbour lists, and remembers in `anchors` where the beads were.
-#[cube]
-#[multiversion(targets = "simd")]
-fn find_neighbours(
-    team: Team,
-    beads: Ring,
-    anchors: Ring,
-    neighbours: Neighbours,
-    gap: f32,
-    spare: Row,
-) {
-    let longest_edge = beads.longest_edge(team, spare);
-    beads.copy_to(team, anchors);
-    neighbours.rebuild(Search {
-        ring: beads,
-        reach: gap + skin(),
-        longest_edge,
-        last: neighbours.last,
-    });
-}
-
 /// Runs the sweeps on ring 0, leaving the result in ring `sweeps % 2`.
 #[cube]
 #[multiversion(targets = "simd")]
 fn sweep(team: Team, space: Workspace, count: usize, goal: Goal, sweeps: usize) {
-    let anchors = space.ring(2usize, count);
-    let first = goal.band + 1;
-    let neighbours =
-        Neighbours { lists: space.lists(), runs: runs(count), first, last: count - first };
+    let mut neighbours = Neighbours::new(space, count, goal.band, goal.gap);
     let mut omega: f32 = 1.0;
     team.clear_signals();
     for number in 0..sweeps {
@@ -168,7 +90,7 @@ fn sweep(team: Team, space: Workspace, count: usize, goal: Goal, sweeps: usize) 
         // The other ring holds the sweep before last, and takes the result.
         let next = space.ring(1 - number % 2, count);
         if (number == 0) | team.signalled(number.max(1) - 1) {
-            find_neighbours(team, beads, anchors, neighbours, goal.gap, space.spare());
+            neighbours.rebuild(team, beads);
         }
         let accelerated = number > PLAIN_SWEEPS;
         let earlier = space.ring(select(accelerated, number + 1, number) % 2, count);
@@ -176,25 +98,21 @@ fn sweep(team: Team, space: Workspace, count: usize, goal: Goal, sweeps: usize) 
         let strength = select(number == PLAIN_SWEEPS + 1, 0.5f32, 0.25f32 * omega);
         omega = select(accelerated, 1.0f32 / (1.0f32 - SPECTRAL_RADIUS_SQUARED * strength), 1.0f32);
         let mut leeway = Lanes::splat(0.0);
-        for run in each(neighbours.runs) {
-            let pushes = separate(beads, neighbours, run, goal.gap);
+        for run in each(runs(count)) {
+            let pushes = separate(beads, &neighbours, run);
             let mut x = Lanes::splat(0.0);
             let mut y = Lanes::splat(0.0);
             for lane in lanes() {
                 let index = run * run_width() + lane;
                 let bead = beads.at(index);
                 let (back, ahead) = (beads.before(index).minus(bead), beads.edge(index));
-                let push = Vec2::new(pushes.x.get(lane), pushes.y.get(lane));
                 let step = spacing_move(back, ahead, goal.rest)
                     .plus(bending_move(back, ahead, goal.radius))
-                    .moved(push, FULL_CONTACT / max(pushes.contacts.get(lane), FULL_CONTACT));
+                    .plus(pushes.mean(lane));
                 let moved = earlier.at(index).towards(bead.moved(step, damping), omega);
                 x.set(lane, moved.x);
                 y.set(lane, moved.y);
-                // Two beads that each stay within half the skin cannot cross it.
-                let left =
-                    0.25f32 * skin() * skin() - moved.minus(anchors.at(index)).length_squared();
-                leeway.set(lane, min(left, leeway.get(lane)));
+                leeway.set(lane, min(neighbours.leeway(index, moved), leeway.get(lane)));
             }
             next.put_run(run * run_width(), x, y);
         }
@@ -284,13 +202,5 @@ mod tests {
         assert_eq!(drop(0.9), 0.0);
         assert!((drop(2.0) - 0.75).abs() < 1e-6);
         assert_eq!(drop(4.0), 1.0);
-    }
-
-    #[test]
-    fn separation_follows_the_exact_move_down_to_half_the_gap() {
-        for distance in [0.99f32, 0.9, 0.8, 0.7, 0.6, 0.5] {
-            let exact = 0.5 * (1.0 / distance - 1.0);
-            assert!((separation_share(1.0 - distance * distance) / exact - 1.0).abs() < 0.08);
-        }
     }
 }

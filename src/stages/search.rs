@@ -3,95 +3,144 @@
 //! Partners are named by their *offset*, the number of places ahead round the loop. Consecutive
 //! points are at most one edge apart, so one distance says how many offsets can be skipped.
 
-use crate::math::Ring;
+use crate::math::{Ring, boxes_meet};
 use crate::team::prelude::*;
 
-/// Offsets that are tested together.
-pub const WINDOW: usize = 16;
-/// The window that ends every search.
-pub const NO_WINDOW: u32 = 0xffff_0000;
+/// Offsets that the CPU tests in one step...
+const HOST_WINDOW: usize = 16;
+/// ...and points or edges that a GPU's unit does.
+const PROBES: usize = 4;
+/// The offsets that a cell spans. Its partners are at the first and the third.
+pub const CELL: usize = 4;
 
-/// A search for pairs nearer than `reach`, at offsets up to `last`.
-///
-/// It yields *windows*: words with a first offset in the high half, and in the low half a bit for
-/// each offset from there on at which some point of a run has such a partner.
+/// What a search is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sought {
+    /// Points within reach.
+    Points,
+    /// Edges that may meet. Their first points are within reach.
+    Edges,
+    /// Cells with a partner within reach, each named by its first offset.
+    Cells,
+}
+
+impl Sought {
+    #[inline(always)]
+    fn span(self) -> usize {
+        if self == Self::Cells { CELL } else { 1 }
+    }
+}
+
+/// A search for pairs nearer than `reach`.
 #[derive(CubeType, Clone, Copy)]
 pub struct Search {
-    pub ring: Ring,
-    pub reach: f32,
-    pub longest_edge: f32,
-    pub last: usize,
+    ring: Ring,
+    reach: f32,
+    /// Edges in a unit of length at least, a little short for rounding.
+    density: f32,
 }
 
-/// The first offset of a window.
-#[cube]
-#[inline(always)]
-pub fn offset_of(window: u32) -> usize {
-    (window >> 16) as usize
+/// The offsets that remain to be searched for one run.
+#[derive(CubeType, Clone, Copy)]
+pub struct Cursor {
+    from: usize,
+    end: usize,
 }
 
-/// The window with every offset from `offset` to `last`.
 #[cube]
-#[inline(always)]
-pub fn full_window(offset: usize, last: usize) -> u32 {
-    let offsets = ((last + 1).max(offset) - offset).min(WINDOW);
-    ((offset as u32) << 16) | ((1u32 << offsets as u32) - 1)
+impl Cursor {
+    #[inline(always)]
+    pub fn new(from: usize, end: usize) -> Cursor {
+        Cursor { from, end }
+    }
+
+    #[inline(always)]
+    pub fn remains(&self) -> bool {
+        self.from < self.end
+    }
+
+    /// Moves on, and gives the offsets passed at which some point of the run at `start` has what is
+    /// `sought`. Often there are none: a plane's units stay in step by each doing as much at a time.
+    #[inline(always)]
+    pub fn step(&mut self, search: Search, start: usize, #[comptime] sought: Sought) -> Offsets {
+        let first = held(self.from);
+        let partner = search.ring.wrap(start + first);
+        let step = if on_device() {
+            search.probe(start, partner, sought)
+        } else {
+            search.leap(start, partner, sought)
+        };
+        self.from += step.passed;
+        let wanted = (1u32 << (self.end - first).min(HOST_WINDOW) as u32) - 1;
+        Offsets { first, bits: step.near & wanted }
+    }
+}
+
+#[derive(CubeType, CubeTypeMut, Clone, Copy)]
+struct Step {
+    /// A bit for each offset with a find.
+    near: u32,
+    passed: usize,
 }
 
 #[cube]
 impl Search {
-    /// The first window at or after `from` for the run at `start`, or [`NO_WINDOW`].
     #[inline(always)]
-    pub fn next(self, start: usize, from: usize) -> u32 {
-        if on_device() { self.walk(start, from) } else { self.leap(start, from) }
+    pub fn new(ring: Ring, reach: f32, longest_edge: f32) -> Search {
+        Search { ring, reach, density: 0.999f32 / max(longest_edge, TINY) }
     }
 
-    /// How many edges a point `apart` away is beyond reach, a little short for rounding.
+    /// How many edges a point `apart` away is beyond reach.
     #[inline(always)]
     fn clearance(self, apart: f32) -> f32 {
-        (apart - self.reach) * (0.999f32 / max(self.longest_edge, TINY))
+        (apart - self.reach) * self.density
     }
 
-    /// One partner at a time, with no branch, so that the units of a plane stay in step.
+    /// The whole offsets or cells in `clear` offsets.
     #[inline(always)]
-    fn walk(self, start: usize, from: usize) -> u32 {
-        let own = self.ring.at(start);
-        let mut first = offset_of(NO_WINDOW);
-        let mut bits: u32 = 0;
-        let mut offset = from;
-        while offset <= self.last.min(first + (WINDOW - 1)) {
-            let squared = self.ring.at(self.ring.wrap(start + offset)).minus(own).length_squared();
-            let near = squared < self.reach * self.reach;
-            first = first.min(select(near, offset, first));
-            bits |= select(near, 1u32, 0u32) << ((offset - first.min(offset)) as u32);
-            offset += 1 + floor_index(self.clearance(squared * rsqrt(max(squared, TINY))), 0xffff);
-        }
-        ((first as u32) << 16) | bits
+    fn skip(self, clear: f32, #[comptime] sought: Sought) -> usize {
+        let span = comptime!(sought.span());
+        floor_index(clear, 0xffff) / span * span
     }
 
-    /// A whole window at a time, which a CPU tests in the time that one short skip takes.
+    /// A few partners with no branch, and a skip from the last of them.
     #[inline(always)]
-    fn leap(self, start: usize, from: usize) -> u32 {
-        let half_run = run_width() / 2;
-        let middle = self.ring.at(start + half_run);
-        let mut offset = from;
-        let mut window: u32 = NO_WINDOW.runtime();
-        while offset <= self.last {
-            let partner = self.ring.wrap(start + offset);
-            let apart = self.ring.at(partner + half_run).minus(middle).length();
-            let clear = self.clearance(apart) - float(2 * half_run);
-            if clear >= 10.0 {
-                offset += floor_index(clear, self.ring.count);
+    fn probe(self, start: usize, partner: usize, #[comptime] sought: Sought) -> Step {
+        let (ring, own) = (self.ring, self.ring.at(start));
+        let apart = comptime!(sought.span().div_ceil(2));
+        let mut near: u32 = 0;
+        #[unroll]
+        for probe in 0..PROBES {
+            let other = partner + probe * apart;
+            let found = if comptime!(sought == Sought::Edges) {
+                boxes_meet(own, ring.after(start), ring.at(other), ring.after(other))
             } else {
-                let near = (self.near(start, partner) | NO_WINDOW) & full_window(offset, self.last);
-                if near & 0xffff != 0 {
-                    window = near;
-                    break;
-                }
-                offset += WINDOW;
+                ring.at(other).minus(own).length_squared() < self.reach * self.reach
+            };
+            let offset = comptime!(probe * apart / sought.span() * sought.span());
+            near |= select(found, comptime!(1u32 << offset), 0u32);
+        }
+        let furthest = ring.at(partner + (PROBES - 1) * apart).minus(own).length();
+        Step { near, passed: PROBES * apart + self.skip(self.clearance(furthest), sought) }
+    }
+
+    /// A long skip, or else a whole window, which a CPU tests in the time that a short skip takes.
+    #[inline(always)]
+    fn leap(self, start: usize, partner: usize, #[comptime] sought: Sought) -> Step {
+        let half_run = run_width() / 2;
+        let apart = self.ring.at(partner + half_run).minus(self.ring.at(start + half_run)).length();
+        let clear = self.clearance(apart) - float(2 * half_run);
+        let mut near: u32 = 0;
+        let mut passed: usize = HOST_WINDOW.runtime();
+        if clear >= 10.0 {
+            passed = self.skip(clear, sought);
+        } else {
+            near = self.near(start, partner);
+            if comptime!(sought == Sought::Cells) {
+                near = (near | (near >> 2)) & 0x1111;
             }
         }
-        window
+        Step { near, passed }
     }
 
     /// A bit for each step from `partner` on at which some point of the run has one in reach. The
@@ -110,38 +159,7 @@ impl Search {
     }
 }
 
-/// Walks all the offsets that a search finds for one run.
-#[derive(CubeType, Clone, Copy)]
-pub struct Partners {
-    offsets: Offsets,
-    from: usize,
-}
-
-#[cube]
-impl Partners {
-    #[inline(always)]
-    pub fn starting_at(first: usize) -> Partners {
-        Partners { offsets: Offsets::new(0u32), from: first }
-    }
-
-    /// The next offset, or 0 when there are no more.
-    #[inline(always)]
-    pub fn take(&mut self, search: Search, start: usize) -> usize {
-        if !self.offsets.remain() {
-            let window = search.next(start, self.from);
-            self.offsets.first = offset_of(window);
-            self.offsets.bits = window & 0xffff;
-            self.from = offset_of(window) + WINDOW;
-        }
-        let mut offset: usize = 0;
-        if self.offsets.remain() {
-            offset = self.offsets.take();
-        }
-        offset
-    }
-}
-
-/// Walks the offsets of one window.
+/// The offsets that one step found.
 #[derive(CubeType, Clone, Copy)]
 pub struct Offsets {
     first: usize,
@@ -150,11 +168,6 @@ pub struct Offsets {
 
 #[cube]
 impl Offsets {
-    #[inline(always)]
-    pub fn new(window: u32) -> Offsets {
-        Offsets { first: offset_of(window), bits: window & 0xffff }
-    }
-
     #[inline(always)]
     pub fn remain(&self) -> bool {
         self.bits != 0

@@ -1,15 +1,15 @@
 //! Which scratch row holds what, while a road is made.
 
-use super::neighbours::WINDOWS_PER_BEAD;
-use crate::math::{Ring, Rows, stride};
+use super::neighbours::LIST_ROWS;
+use crate::math::{Padding, Ring, Rows};
 use crate::team::prelude::*;
 
 const RINGS: usize = 3;
 const SPARE: usize = 2 * RINGS;
 /// The neighbour lists while beads relax, then what is known of each output point.
-const LISTS: usize = SPARE + 2;
+const LISTS: usize = SPARE + 1;
 
-/// Three rings, two spare rows and a few named ones.
+/// Three rings, a spare row and a few named ones.
 #[derive(CubeType, Clone, Copy)]
 pub struct Workspace {
     pub rows: Rows,
@@ -17,9 +17,13 @@ pub struct Workspace {
 
 impl Workspace {
     /// The memory for roads of up to `points` beads or output points.
-    pub const fn words(points: usize) -> usize {
-        // The lists start a few words into their first row.
-        (LISTS + WINDOWS_PER_BEAD) * stride(points) + 16
+    pub const fn words(points: usize, padding: Padding) -> usize {
+        (LISTS + LIST_ROWS) * padding.stride(points)
+    }
+
+    /// The part of it that is written while the centerline is still needed.
+    pub const fn early_words(points: usize, padding: Padding) -> usize {
+        LISTS * padding.stride(points)
     }
 }
 
@@ -36,9 +40,10 @@ impl Workspace {
         self.rows.row(SPARE)
     }
 
+    /// Likewise, except during the sweeps and while the widths are needed.
     #[inline(always)]
     pub fn other_spare(self) -> Row {
-        self.rows.row(SPARE + 1)
+        self.right_width()
     }
 
     #[inline(always)]

@@ -13,7 +13,7 @@ pub const MAX_ARGS: usize = 12;
 pub struct Job {
     /// Which of the launch's jobs this is.
     pub index: usize,
-    /// Only a kernel that asked for a team may use this and `scratch`.
+    /// Only a kernel that asked for a team may use `scratch`, or barriers and reductions.
     pub team: Team,
     /// Memory that this job has to itself. It starts with whatever the last job left.
     pub scratch: Row,

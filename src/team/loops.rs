@@ -5,6 +5,7 @@ use std::ops::Range;
 use cubecl::prelude::*;
 
 use super::run::HOST_LANES;
+use super::{Team, TeamExpand};
 
 /// False on the CPU. Both compilers drop the branch that is not taken.
 #[inline(always)]
@@ -56,6 +57,25 @@ pub mod each {
         let units = CUBE_DIM_X::expand(scope);
         let step = usize::__expand_cast_from(scope, units);
         range_stepped::expand(scope, first, count, step)
+    }
+}
+
+/// Like [`each`], and all of `0..count` where a job is one unit.
+#[inline(always)]
+pub fn each_of(_: Team, count: usize) -> Range<usize> {
+    0..count
+}
+
+pub mod each_of {
+    use super::*;
+
+    pub fn expand(
+        scope: &mut Scope,
+        team: TeamExpand,
+        count: NativeExpand<usize>,
+    ) -> SteppedRangeExpand<usize> {
+        let first = if team.units > 1 { unit::expand(scope) } else { 0usize.into() };
+        range_stepped::expand(scope, first, count, team.units.into())
     }
 }
 

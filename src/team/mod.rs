@@ -12,7 +12,7 @@ mod run;
 mod scalar;
 
 pub use job::{Job, JobExpand, MAX_ARGS, MAX_BUFFERS};
-pub use reduce::{MAX_UNITS, TEAM_WORDS, Team, TeamExpand};
+pub use reduce::{HOST_TEAM_WORDS, MAX_UNITS, Planes, Team, TeamExpand};
 pub use row::{Row, RowExpand};
 
 /// What a file of kernel code imports.
@@ -20,11 +20,11 @@ pub mod prelude {
     pub use cubecl::prelude::*;
     pub use multiversion::multiversion;
 
-    pub use super::loops::{each, leader, on_device, span};
+    pub use super::loops::{each, each_of, leader, on_device, span};
     pub use super::run::{Lanes, lanes, run_width, runs};
     pub use super::scalar::{
-        HUGE, TINY, ceil_index, clamp, float, floor_index, fma, max, min, rsqrt, wrapping_add,
-        wrapping_mul,
+        HUGE, TINY, ceil_index, clamp, float, floor_index, fma, held, max, min, rsqrt,
+        wrapping_add, wrapping_mul, wrapping_sub,
     };
     pub use super::{Job, Row, Team};
 }

@@ -5,10 +5,39 @@ use super::prelude::*;
 
 /// The largest team. WebGPU promises this many units to a cube.
 pub const MAX_UNITS: usize = 256;
-/// A team's memory holds a partial result for each plane, and then two signals.
-const SIGNALS: usize = MAX_UNITS;
-/// Memory that a team needs for itself.
-pub const TEAM_WORDS: usize = SIGNALS + 16;
+/// A team's memory holds two signals, and from here on a partial result for each plane.
+const PARTIALS: usize = 4;
+/// Memory that a team needs for itself on the CPU: one vector, so that what follows is aligned.
+pub const HOST_TEAM_WORDS: usize = 16;
+
+/// A device's planes (warps, subgroups), whose units exchange values without a barrier.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Planes {
+    /// Each unit is its own plane.
+    None,
+    Fixed(usize),
+    /// The driver picks a width for each kernel, and WebGPU promises at least 4.
+    Varying,
+}
+
+impl Planes {
+    /// Memory that a team of `units` needs for itself.
+    pub fn team_words(self, units: usize) -> usize {
+        PARTIALS + self.most(units).next_multiple_of(4)
+    }
+
+    fn most(self, units: usize) -> usize {
+        units.div_ceil(self.width().unwrap_or(4))
+    }
+
+    fn width(self) -> Option<usize> {
+        match self {
+            Self::None => Some(1),
+            Self::Fixed(width) => Some(width),
+            Self::Varying => None,
+        }
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub(super) enum Fold {
@@ -49,15 +78,21 @@ pub(super) fn fold(a: f32, b: f32, #[comptime] how: Fold) -> f32 {
 #[derive(CubeType, Clone, Copy)]
 pub struct Team {
     pub(crate) memory: Row,
-    /// A multiple of 32 on a GPU.
+    /// A multiple of 32, or 1 on the CPU and where a job is one unit.
     #[cube(comptime)]
     pub(crate) units: usize,
     /// The scratch memory is a global buffer, because it does not fit in shared memory.
     #[cube(comptime)]
     pub(crate) spilled: bool,
-    /// The device has plane (warp, subgroup) operations. Without them each unit is its own plane.
     #[cube(comptime)]
-    pub(crate) planes: bool,
+    pub(crate) planes: Planes,
+}
+
+impl Team {
+    /// One thread of the CPU, with [`HOST_TEAM_WORDS`] of `memory`.
+    pub fn on_host(memory: Row) -> Self {
+        Self { memory, units: 1, spilled: false, planes: Planes::None }
+    }
 }
 
 #[cube]
@@ -105,22 +140,59 @@ impl Team {
     /// up from 0, each ends in a barrier, and the first follows [`Self::clear_signals`].
     #[inline(always)]
     pub fn signal(self, round: usize) {
-        self.memory.set_word(SIGNALS + round % 2, round as u32 + 1);
+        self.memory.set_word(round % 2, round as u32 + 1);
     }
 
     /// Whether any unit signalled in `round`. Ask in the round after it.
     #[inline(always)]
     pub fn signalled(self, round: usize) -> bool {
-        self.memory.word(SIGNALS + round % 2) == round as u32 + 1
+        self.memory.word(round % 2) == round as u32 + 1
     }
 
     #[inline(always)]
     pub fn clear_signals(self) {
         if leader() {
-            self.memory.set_word(SIGNALS, 0);
-            self.memory.set_word(SIGNALS + 1, 0);
+            self.memory.set_word(0usize, 0);
+            self.memory.set_word(1usize, 0);
         }
         self.sync();
+    }
+
+    /// How many consecutive elements the team tests at once: a run for each unit.
+    #[inline(always)]
+    pub fn breadth(self) -> usize {
+        run_width() * comptime!(self.units)
+    }
+
+    /// The place among those of this unit's `lane`.
+    #[inline(always)]
+    pub fn place(self, lane: usize) -> usize {
+        if on_device() & comptime!(self.units > 1) { unit() } else { lane }
+    }
+
+    /// Like `leader`, and also true where a job is one unit.
+    #[inline(always)]
+    pub fn is_led_here(self) -> bool {
+        self.place(0usize) == 0
+    }
+
+    /// The least of the units' words. It is no barrier for their memory.
+    #[inline(always)]
+    pub fn least_word(self, word: u32) -> u32 {
+        let mut least = word;
+        if on_device() & comptime!(self.units > 1) {
+            if comptime!(self.planes != Planes::None) {
+                least = plane_min(word);
+            }
+            if comptime!(self.planes.most(self.units) > 1) {
+                self.publish(least);
+                for plane in 0..self.plane_count() {
+                    least = least.min(self.memory.word(PARTIALS + plane));
+                }
+                self.sync();
+            }
+        }
+        least
     }
 
     #[inline(always)]
@@ -140,19 +212,27 @@ impl Team {
         }
         let mut result = partial.fold(how);
         if on_device() {
-            self.publish(result, how);
-            result = self.fold_planes(comptime!(self.units), how);
+            self.publish(self.fold_plane(result, how).to_bits());
+            result = self.fold_planes(self.plane_count(), how);
             self.sync();
         }
         result
     }
 
     fn plane_width(self) -> usize {
-        if comptime!(self.planes) { PLANE_DIM as usize } else { 1usize.runtime() }
+        if comptime!(self.planes == Planes::Varying) {
+            PLANE_DIM as usize
+        } else {
+            comptime!(self.planes.width().unwrap_or(1)).runtime()
+        }
+    }
+
+    fn plane_count(self) -> usize {
+        (comptime!(self.units - 1) + self.plane_width()) / self.plane_width()
     }
 
     fn fold_plane(self, value: f32, #[comptime] how: Fold) -> f32 {
-        if comptime!(!self.planes) {
+        if comptime!(self.planes == Planes::None) {
             value
         } else if comptime!(how == Fold::Sum) {
             plane_sum(value)
@@ -163,25 +243,30 @@ impl Team {
         }
     }
 
-    /// Leaves each plane's fold of its units' values in the team's memory.
-    fn publish(self, value: f32, #[comptime] how: Fold) {
-        let folded = self.fold_plane(value, how);
+    /// Leaves the word that each plane has agreed on in the team's memory.
+    fn publish(self, word: u32) {
         if unit().is_multiple_of(self.plane_width()) {
-            self.memory.set(unit() / self.plane_width(), folded);
+            self.memory.set_word(PARTIALS + unit() / self.plane_width(), word);
         }
         self.sync();
     }
 
-    /// The fold of what the planes of the first `units` units have published.
-    fn fold_planes(self, units: usize, #[comptime] how: Fold) -> f32 {
-        let (width, identity) = (self.plane_width(), comptime!(how.identity()));
-        let planes = units.div_ceil(width);
-        let mut partial: f32 = identity.runtime();
-        for round in 0..planes.div_ceil(width) {
-            let plane = round * width + unit() % width;
-            partial = fold(select(plane < planes, self.memory.get(plane), identity), partial, how);
+    /// The fold of what the first `planes` planes have published.
+    fn fold_planes(self, planes: usize, #[comptime] how: Fold) -> f32 {
+        let identity = comptime!(how.identity());
+        let mut folded: f32 = identity.runtime();
+        if comptime!(matches!(self.planes, Planes::Fixed(_))) {
+            #[unroll]
+            for plane in 0..comptime!(self.planes.most(self.units)) {
+                let partial = self.memory.get(PARTIALS + plane);
+                folded = fold(select(plane < planes, partial, identity), folded, how);
+            }
+        } else {
+            for plane in 0..planes {
+                folded = fold(self.memory.get(PARTIALS + plane), folded, how);
+            }
         }
-        self.fold_plane(partial, how)
+        folded
     }
 }
 
@@ -212,12 +297,12 @@ pub fn scan_in_chunks(team: Team, row: Row, count: usize) -> f32 {
     for index in start..end {
         own += row.get(index);
     }
-    team.publish(own, Fold::Sum);
-    let mut before = team.fold_planes(unit() - unit() % team.plane_width(), Fold::Sum);
-    if comptime!(team.planes) {
+    team.publish(team.fold_plane(own, Fold::Sum).to_bits());
+    let mut before = team.fold_planes(unit() / team.plane_width(), Fold::Sum);
+    if comptime!(team.planes != Planes::None) {
         before += plane_exclusive_sum(own);
     }
-    let total = team.fold_planes(comptime!(team.units), Fold::Sum);
+    let total = team.fold_planes(team.plane_count(), Fold::Sum);
     for index in start..end {
         let value = row.get(index);
         row.set(index, before);

@@ -35,6 +35,10 @@ two_bodies! {
     fn wrapping_add(a: u32, b: u32) -> u32 { a.wrapping_add(b) } device::add::expand
 }
 two_bodies! {
+    /// `a - b`, which is a huge index if `b` is the greater.
+    fn wrapping_sub(a: usize, b: usize) -> usize { a.wrapping_sub(b) } device::sub::expand
+}
+two_bodies! {
     /// `a * b + c`. The host rounds once on every processor, so all of them give the same bits.
     fn fma(a: f32, b: f32, c: f32) -> f32 { a.mul_add(b, c) } device::fma::expand
 }
@@ -59,6 +63,15 @@ two_bodies! {
         // SAFETY: `floor_index`, the only caller, passes a number from 0 to 2³⁰.
         unsafe { x.to_int_unchecked::<i32>() as u32 as usize }
     } usize::__expand_cast_from
+}
+
+two_bodies! {
+    /// The value that `index` has now. On the device, a field that is only named changes with it.
+    fn held(index: usize) -> usize { index } copy
+}
+
+fn copy(scope: &mut Scope, index: NativeExpand<usize>) -> NativeExpand<usize> {
+    index.into_mut(scope)
 }
 
 /// `x` limited to `low..=high`. NaN gives `low`.

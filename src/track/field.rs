@@ -2,58 +2,18 @@
 
 use std::ops::Range;
 
-use super::PLACES;
+use super::{Element, PLACES, named_arrays};
 use crate::team::prelude::*;
-
-/// The type of a [`Field`]'s numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Element {
-    /// `f32`.
-    F32,
-    /// `f64`.
-    F64,
-    /// `u32`.
-    U32,
-    /// `i32`.
-    I32,
-    /// A `u32` that is 0 or 1.
-    Bool,
-}
 
 macro_rules! fields {
     ($($(#[$doc:meta])* $variant:ident $name:literal: [$element:ident; $width:expr] per $per:ident,)+) => {
-        /// One array of a batch.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[non_exhaustive]
-        pub enum Field {
-            $($(#[$doc])* $variant,)+
+        named_arrays! {
+            /// One array of a batch.
+            Field;
+            $($(#[$doc])* $variant $name: [$element; $width],)+
         }
 
         impl Field {
-            /// Every field.
-            pub const ALL: &[Self] = &[$(Self::$variant,)+];
-
-            /// The array's name in files and in Python.
-            pub const fn name(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $name,)+
-                }
-            }
-
-            /// The type of its numbers.
-            pub const fn element(self) -> Element {
-                match self {
-                    $(Self::$variant => Element::$element,)+
-                }
-            }
-
-            /// Numbers for each point, or for each track.
-            pub const fn width(self) -> usize {
-                match self {
-                    $(Self::$variant => $width,)+
-                }
-            }
-
             /// Whether it has a value at each point, rather than one for the track.
             pub const fn is_per_point(self) -> bool {
                 match self {

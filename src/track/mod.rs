@@ -1,6 +1,7 @@
 //! Finished tracks: how a batch is laid out, and views of it on the host.
 
 mod defects;
+mod element;
 mod field;
 mod road;
 mod tracks;
@@ -9,7 +10,9 @@ mod words;
 
 pub use defects::Defects;
 pub(crate) use defects::{PLACES, bit};
-pub use field::{Element, Field};
+pub use element::Element;
+pub(crate) use element::named_arrays;
+pub use field::Field;
 pub(crate) use field::{Layout, Shelf};
 pub use road::Road;
 pub use tracks::Tracks;

@@ -109,6 +109,13 @@ fn sweeps() {
     stages("sweeps", "capacity = 384", SOLVED);
 }
 
+/// A GPU's neighbour lists are too short for these gaps, and the CPU's are not.
+#[test]
+fn crowded_sweeps() {
+    let keys = "capacity = 384\nscale = 1\nhalf_width = 0.04\nrelax_margin = 5\nrelax_iters = 6";
+    stages("crowded sweeps", keys, SOLVED);
+}
+
 #[test]
 fn spline_and_varying_width() {
     let keys =

@@ -147,13 +147,13 @@ fn own_lines_sit_beside_generated_tracks_or_are_refused() {
 #[test]
 fn pinned_seeds() {
     let pinned: &[(&str, [u32; 3], u32)] = &[
-        ("bezier", [68, 79, 74], 2428553028),
-        ("polar", [82, 85, 80], 3029714188),
-        ("hull", [87, 67, 94], 2070247250),
-        ("voronoi", [65, 70, 72], 1454187803),
-        ("checkpoint", [67, 59, 88], 1137556412),
-        ("repulsive", [221, 234, 204], 1225250436),
-        ("circuit", [386, 323, 346], 4005295962),
+        ("bezier", [68, 79, 74], 645102026),
+        ("polar", [82, 85, 80], 3840596777),
+        ("hull", [87, 67, 94], 4184010465),
+        ("voronoi", [65, 70, 72], 2064800954),
+        ("checkpoint", [67, 59, 88], 872318111),
+        ("repulsive", [221, 234, 204], 3112331044),
+        ("circuit", [386, 323, 346], 1861559724),
     ];
     let got = Generator::ALL.iter().map(|&generator| {
         let tracks = make(&Config::new(generator), vec![0, 1, u32::MAX], &Device::cpu());

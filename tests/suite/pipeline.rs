@@ -128,7 +128,7 @@ fn per_track_values_equal_the_same_value_for_all() {
 
 #[test]
 fn ranges_are_drawn_from_the_seed_and_outlast_retries() {
-    let ranged = config("half_width = [0.1, 0.25]");
+    let ranged = config("half_width = [0.1, 0.25]\nmin_corners = 5");
     let tracks = make(&ranged, 0..400, &Device::cpu());
     let once = make(&config("half_width = [0.1, 0.25]\nmax_attempts = 1"), 0..400, &Device::cpu());
     let widths = tracks.floats(Field::HalfWidth).unwrap();

@@ -309,11 +309,12 @@ mod tests {
     use kurbo::Vec2 as Exact;
 
     use super::*;
-    use crate::math::stride;
-    use crate::team::TEAM_WORDS;
+    use crate::math::Padding;
+    use crate::team::HOST_TEAM_WORDS;
     use crate::track::HostWords;
 
     const COUNT: usize = 64;
+    const STRIDE: usize = Padding::Vectors.stride(COUNT);
     const OBSTACLE: Exact = Exact::new(1.4, 0.2);
 
     fn energy(points: &[Exact]) -> f64 {
@@ -339,12 +340,11 @@ mod tests {
             Exact::from_angle(angle) * (1.0 + 0.2 * (3.0 * angle).sin())
         };
         let points: Vec<_> = (0..COUNT).map(wavy).collect();
-        let words = HostWords::zeroed(TEAM_WORDS + (ROWS + 3) * stride(COUNT)).unwrap();
+        let words = HostWords::zeroed(HOST_TEAM_WORDS + (ROWS + 3) * STRIDE).unwrap();
         // SAFETY: there is room for every row, and nothing else uses the words.
         let memory = unsafe { words.row() };
-        let rows =
-            |first| Rows::new(memory.skip(TEAM_WORDS + first * stride(COUNT)), stride(COUNT));
-        let team = Team { memory, units: 1, spilled: false, planes: false };
+        let rows = |first| Rows::new(memory.skip(HOST_TEAM_WORDS + first * STRIDE), STRIDE);
+        let team = Team::on_host(memory);
         let flow = Flow { team, rows: rows(0), obstacles: rows(ROWS) };
         let rounded = |point: Exact| Vec2::new(point.x as f32, point.y as f32);
         points

@@ -103,6 +103,31 @@ proptest! {
     }
 }
 
+/// A GPU gives a team to each of a few agents, and one unit to each of many.
+#[test]
+fn many_agents_get_the_answers_that_few_do() {
+    let questions =
+        Questions { body: Some(Body { length: 0.5, width: 0.1 }), ..Default::default() };
+    let spot = |number: i32| {
+        let [along, aside, turned] =
+            [0.618, 0.755, 0.57].map(|step| step * f64::from(number) % 1.0);
+        Spot { along, aside: 6.0 * aside - 3.0, turned: TAU * turned }
+    };
+    let spots: Vec<_> = (0..256).map(spot).collect();
+    for batch in batches() {
+        let ask =
+            |copies| batch.resident.ask(&batch.poses(&spots.repeat(copies)), &questions, None);
+        let answers = [1, 16].map(|copies| ask(copies).unwrap());
+        for output in [Offset, LeftDistance, RightDistance, Clearance] {
+            let [few, many] = answers.each_ref().map(|each| each.read::<f32>(output).unwrap());
+            for (row, got) in many.into_iter().enumerate() {
+                let wanted = few[row / (16 * 256) * 256 + row % 256];
+                assert_near(got, wanted.into(), 1e-4, (&batch.resident, output, row));
+            }
+        }
+    }
+}
+
 #[test]
 fn a_side_over_the_inner_border_collides_with_every_corner_on_the_road() {
     // The stadium's infield ends at (9, 2). The tip goes right through the thin boxes.
