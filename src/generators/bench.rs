@@ -9,8 +9,8 @@ use crate::team::prelude::*;
 
 /// Rings 0 and 1 are the generator's; rings 2 to 5 hold each spline piece's coefficients.
 const SMALL_ROWS: usize = 12;
-/// Ring 0 holds a sampled spline, and rows 2 and 3 serve to resample it.
-const LARGE_ROWS: usize = 4;
+/// Ring 0 holds a sampled spline, and row 2 its arc lengths.
+pub const LARGE_ROWS: usize = 3;
 /// The longer side of a normalized track at `scale` 1.
 const EXTENT: f32 = 1.44;
 
@@ -108,7 +108,7 @@ impl Bench {
     /// Makes the line a polygon, resampled.
     #[inline(always)]
     pub fn trace_polygon(self, polygon: Ring) {
-        resample(self.team, polygon, self.line, self.large.row(2usize), self.large.row(3usize));
+        resample(self.team, polygon, self.line, self.large.row(2usize), self.spare);
     }
 
     /// Makes the line `polygon` instead, if it crosses itself.

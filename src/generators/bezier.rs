@@ -77,7 +77,7 @@ pub fn draw(bench: Bench, values: Values, seed: u32) {
 
     let lean = atan2(values.real(Bezier::EDGY), 1.0) / PI + 0.5f32;
     let tangents = bench.small.ring(0usize, corners.count);
-    let (turns, limits) = (bench.large.row(2usize), bench.large.row(3usize));
+    let (turns, limits) = (bench.large.row(0usize), bench.large.row(1usize));
     for corner in span(corners.count) {
         let arriving = corners.at(corner).minus(corners.before(corner)).unit();
         let leaving = corners.edge(corner).unit();

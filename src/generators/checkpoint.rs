@@ -86,7 +86,8 @@ fn walk(bench: Bench, path: Ring, values: Values, stream: Stream) {
 #[inline(always)]
 fn bend_shut(bench: Bench, path: Ring) {
     let (team, count) = (bench.team, path.count);
-    let (turns, x, y) = (bench.spare, bench.large.row(2usize), bench.large.row(3usize));
+    // Each step's y takes the place of its turn.
+    let (turns, x, y) = (bench.spare, bench.large.row(2usize), bench.spare);
     for index in span(count) {
         turns.set(index, turn(path.edge(index), path.edge(index + 1)));
     }

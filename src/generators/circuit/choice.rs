@@ -209,7 +209,7 @@ pub fn take_detour(
 ) -> usize {
     let (team, outline, costs) = (bench.team, survey.outline, bench.small.row(7usize));
     let paths = Path { x: bench.large.row(0usize), y: bench.large.row(1usize) };
-    let (edges, counts) = (bench.large.row(2usize), bench.large.row(3usize));
+    let (edges, counts) = (bench.small.row(8usize), bench.small.row(9usize));
     let mut best = HUGE.runtime();
     for number in each(CANDIDATES) {
         let mut stream = Stream::new(key, 1u32, number as u32);

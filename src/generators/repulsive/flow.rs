@@ -6,7 +6,7 @@ use crate::math::{Ring, Rows, Vec2, direction};
 use crate::stages::resample::resample;
 use crate::team::prelude::*;
 
-pub const ROWS: usize = 16;
+pub const ROWS: usize = 14;
 /// Partners that a unit takes between two checks of a loop's end. Every count here is a multiple.
 const UNROLLED: usize = 4;
 /// How far the fastest point moves in a step, in mean edges.

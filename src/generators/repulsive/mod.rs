@@ -8,6 +8,7 @@ mod flow;
 use std::f32::consts::TAU;
 
 use self::flow::{Flow, ROWS};
+use super::bench::LARGE_ROWS;
 use super::{Bench, Context, Family, Room, Shape};
 use crate::error::{Error, Result};
 use crate::math::{Vec2, direction};
@@ -16,6 +17,8 @@ use crate::settings::{Param, Values, settings};
 use crate::stages::resample::resample;
 use crate::team::prelude::*;
 
+/// The flow's rows in each of the bench's large ones.
+const PARTS: usize = ROWS.div_ceil(LARGE_ROWS);
 const WALL_RADIUS: f32 = 1.716;
 const START_RADIUS: f32 = WALL_RADIUS / 4.0;
 const WALL_POINTS: usize = 96;
@@ -49,7 +52,7 @@ impl Family for Repulsive {
     fn room(&self, context: &Context) -> Room {
         let obstacles = WALL_POINTS + DISC_POINTS * self.obstacle_count_max as usize;
         // The obstacles take three rows of the twelve, so four small rows make one of theirs.
-        Room::for_split(ROWS / 4, MAX_POINTS.max(context.shape.num_points as usize))
+        Room::for_split(PARTS, MAX_POINTS.max(context.shape.num_points as usize))
             .max(Room { small: obstacles / 4 + DISC_POINTS, large: 0 })
     }
 
@@ -101,8 +104,7 @@ fn place_obstacles(flow: Flow, values: Values, stream: &mut Stream) -> usize {
 #[multiversion(targets = "simd")]
 pub fn draw(bench: Bench, values: Values, seed: u32) {
     let team = bench.team;
-    let flow =
-        Flow { team, rows: bench.large.split(ROWS / 4), obstacles: bench.small.joined(4usize) };
+    let flow = Flow { team, rows: bench.large.split(PARTS), obstacles: bench.small.joined(4usize) };
     let mut stream = Stream::new(seed, 6367u32, 23u32);
     let growth = stream
         .between(values.real(Repulsive::GROW_MULT_MIN), values.real(Repulsive::GROW_MULT_MAX));
