@@ -7,6 +7,8 @@ use super::prelude::*;
 pub const MAX_UNITS: usize = 256;
 /// A team's memory holds two signals, and from here on a partial result for each plane.
 const PARTIALS: usize = 4;
+/// Each unit reads so many partial results sooner than its plane folds them.
+const FEW_PLANES: usize = 8;
 /// Memory that a team needs for itself on the CPU: one vector, so that what follows is aligned.
 pub const HOST_TEAM_WORDS: usize = 16;
 
@@ -255,18 +257,25 @@ impl Team {
     fn fold_planes(self, planes: usize, #[comptime] how: Fold) -> f32 {
         let identity = comptime!(how.identity());
         let mut folded: f32 = identity.runtime();
-        if comptime!(matches!(self.planes, Planes::Fixed(_))) {
+        if comptime!(self.planes.most(self.units) <= FEW_PLANES) {
             #[unroll]
             for plane in 0..comptime!(self.planes.most(self.units)) {
-                let partial = self.memory.get(PARTIALS + plane);
-                folded = fold(select(plane < planes, partial, identity), folded, how);
+                folded = fold(self.partial(plane, planes, identity), folded, how);
             }
         } else {
-            for plane in 0..planes {
-                folded = fold(self.memory.get(PARTIALS + plane), folded, how);
+            let width = self.plane_width();
+            for round in 0..planes.div_ceil(width) {
+                let plane = round * width + unit() % width;
+                folded = fold(self.partial(plane, planes, identity), folded, how);
             }
+            folded = self.fold_plane(folded, how);
         }
         folded
+    }
+
+    fn partial(self, plane: usize, planes: usize, identity: f32) -> f32 {
+        let published = plane.min(comptime!(self.planes.most(self.units) - 1));
+        select(plane < planes, self.memory.get(PARTIALS + published), identity)
     }
 }
 
