@@ -14,6 +14,7 @@ pub const HOST_TEAM_WORDS: usize = 16;
 
 /// A device's planes (warps, subgroups), whose units exchange values without a barrier.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[cfg_attr(not(any(feature = "cuda", feature = "wgpu")), allow(dead_code))]
 pub enum Planes {
     /// Each unit is its own plane.
     None,
