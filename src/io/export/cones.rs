@@ -17,6 +17,8 @@ const TURN_BETWEEN_CONES: f64 = 0.4;
 /// but no further than to this share of the spacing on a straight.
 const CLOSEST_SHARE: f64 = 0.4;
 const MAX_CONES: f64 = 100_000.0;
+/// The table has four decimals, which may part two cones by this much more.
+const ROUNDING: f64 = 1.5e-4;
 
 pub(super) fn render(plan: &Plan, spacing: f64) -> io::Result<Vec<u8>> {
     if !(plan.length() >= 3.0 * START_LINE && plan.length() / spacing <= MAX_CONES) {
@@ -45,7 +47,7 @@ pub(super) fn render(plan: &Plan, spacing: f64) -> io::Result<Vec<u8>> {
         table.write_record([tag, &decimal(x, 4), &decimal(y, 4), "0", "0.01", "0.01", "0"])
     };
     for (tag, side) in [("blue", Side::Left), ("yellow", Side::Right)] {
-        for cone in along_border(plan, side, line, spacing) {
+        for cone in along_border(plan, side, line, spacing - ROUNDING) {
             put(tag, cone)?;
         }
     }

@@ -58,6 +58,25 @@ fn options_must_fit_the_format() {
 }
 
 #[test]
+fn rounding_never_parts_cones_by_more_than_their_spacing() {
+    let tracks = judged(&[oval([0.0; 2])]);
+    let border = crate::common::points(tracks.get(0).unwrap().left());
+    let edges = border.iter().zip(border.iter().cycle().skip(1));
+    // A spacing that only just divides the border.
+    let spacing = 1.000_001 * edges.map(|(a, b)| a.distance(*b)).sum::<f64>() / 1000.0;
+    let (_folder, path) = scratch("cones.csv");
+    let options = SaveOptions { cone_spacing: Some(spacing), ..as_format(Format::Cones) };
+    io::save(&path, &tracks, &in_metres(), &options).unwrap();
+    let cone = |line: &str| {
+        let mut numbers = line.strip_prefix("blue,")?.split(',').map(|cell| cell.parse().unwrap());
+        Some(kurbo::Point::new(numbers.next()?, numbers.next()?))
+    };
+    let cones: Vec<_> = fs::read_to_string(&path).unwrap().lines().filter_map(cone).collect();
+    assert!(cones.len() >= 1000);
+    assert!(cones.windows(2).all(|pair| pair[0].distance(pair[1]) <= spacing));
+}
+
+#[test]
 fn invalid_tracks_are_left_out_or_marked() {
     let tracks = judged(&[oval([0.0; 2]), eight(), oval([9.0; 2])]);
     for format in for_simulators() {
