@@ -4,7 +4,7 @@
 #   benches/gpu.sh build          here: builds, and packs the binaries in target/gpu.tar.gz
 #   benches/gpu.sh [STEP ...]     there, with that file copied along; the default is all steps
 #
-# Steps: time, verify, test, soak, sanitize, profile, criterion. Logs go to $RESULTS (target/gpu-results).
+# Steps: cold, time, verify, test, soak, sanitize, profile, criterion. Logs go to $RESULTS (target/gpu-results).
 set -euo pipefail
 cd "$(dirname "$0")/.."
 bin=target/gpu
@@ -20,6 +20,11 @@ build() {
     tar -czf $bin.tar.gz $bin
     rm -r $bin
     du -h $bin.tar.gz
+}
+
+# The first batch, with the drivers' caches of compiled kernels turned off.
+step_cold() {
+    CUDA_CACHE_DISABLE=1 __GL_SHADER_DISK_CACHE=0 $bin/hairpin bench --backend "$1" -n 1 --seconds 0 --json
 }
 
 step_time() {
@@ -66,14 +71,15 @@ step_profile() {
 }
 
 step_criterion() {
-    $bin/generate --bench --noplot "$1/(bezier|regenerate)" && $bin/queries --bench --noplot "$1"
+    $bin/generate --bench --noplot "$1/(bezier|regenerate)" &&
+        $bin/queries --bench --noplot --warm-up-time 0.2 --measurement-time 0.5 --sample-size 10 "$1"
 }
 
 if [ "${1:-}" = build ]; then
     build
     exit
 fi
-[ $# -gt 0 ] || set -- time verify test soak sanitize profile criterion
+[ $# -gt 0 ] || set -- cold time verify test soak sanitize profile criterion
 mkdir -p "$results"
 tar -xzf $bin.tar.gz
 $bin/hairpin devices
