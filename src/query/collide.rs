@@ -140,6 +140,14 @@ fn corner(body: Placed, number: u32) -> Vec2 {
     body.pose.placed(Vec2::new(x, select(number & 1 == 0, -body.half.y, body.half.y)))
 }
 
+/// Whether the best edge `found` over both borders is the left one's, and its place there.
+#[cube]
+#[inline(always)]
+fn border_edge(lap: Lap, found: usize) -> (bool, usize) {
+    let on_left = found < lap.count;
+    (on_left, found - select(on_left, 0usize, lap.count))
+}
+
 #[cube]
 #[inline(always)]
 fn offer_corner(best: &mut Best, run: Run, lap: Lap, corner: Vec2) {
@@ -159,9 +167,8 @@ fn deepen(team: Team, lap: Lap, reach: f32, body: Placed, of_edges: Collision) -
     while sweep.remains() {
         let furthest = first.rank.max(second.rank).max(third.rank).max(fourth.rank);
         let radius = root_of_rank(furthest) + body.half.length() + reach;
-        let run =
-            Run { team, start: sweep.step(lap, body.pose.position, radius), count: lap.count };
-        if run.start < lap.count {
+        let run = sweep.step(team, lap, body.pose.position, radius);
+        if run.exists() {
             offer_corner(&mut first, run, lap, corner(body, 0u32));
             offer_corner(&mut second, run, lap, corner(body, 1u32));
             offer_corner(&mut third, run, lap, corner(body, 2u32));
@@ -175,8 +182,7 @@ fn deepen(team: Team, lap: Lap, reach: f32, body: Placed, of_edges: Collision) -
             select(number < 2, second.edge, fourth.edge),
         );
         let found = select(number & 1 == 0, even, odd);
-        let on_left = found < lap.count;
-        let edge = found - select(on_left, 0usize, lap.count);
+        let (on_left, edge) = border_edge(lap, found);
         let foot = lap.border(on_left).foot(edge, corner(body, number));
         let to_road = select(on_left, -1.0f32, 1.0f32);
         let clearance = to_road * foot.offset;
@@ -196,14 +202,14 @@ pub fn collide(team: Team, lap: Lap, reach: f32, body: Placed) -> Collision {
     let mut sweep = Sweep::new(lap, body.near, team.breadth());
     while sweep.remains() {
         let radius = root_of_rank(best.rank) + half.length() + reach;
-        let run = Run { team, start: sweep.step(lap, pose.position, radius), count: lap.count };
-        if run.start < lap.count {
+        let run = sweep.step(team, lap, pose.position, radius);
+        if run.exists() {
             let left = rank_run(run, lap.left, pose, half);
             best.offer_borders(run, left, rank_run(run, lap.right, pose, half));
         }
     }
-    let on_left = best.edge < lap.count;
-    let (border, edge) = (lap.border(on_left), best.edge - select(on_left, 0usize, lap.count));
+    let (on_left, edge) = border_edge(lap, best.edge);
+    let border = lap.border(on_left);
     let (from, to) = (pose.local(border.at(edge)), pose.local(border.end(edge)));
     let closest = approach(half, from, to);
     let overlaps = closest.growth <= 0.0;

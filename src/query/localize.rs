@@ -1,7 +1,7 @@
 //! Where a point is on its track.
 
 use super::lap::Lap;
-use super::sweep::{Best, Run, Sweep, root_of_rank};
+use super::sweep::{Best, Sweep, root_of_rank};
 use crate::math::Vec2;
 use crate::team::prelude::*;
 
@@ -50,8 +50,8 @@ impl Nearest {
             // The centerline is within reach of a border, so the borders' radius holds it too.
             let furthest = select(borders, left.rank.max(right.rank), middle.rank);
             let radius = root_of_rank(furthest) + select(borders, reach, 0.0f32);
-            let run = Run { team, start: sweep.step(lap, point, radius), count: lap.count };
-            if run.start < lap.count {
+            let run = sweep.step(team, lap, point, radius);
+            if run.exists() {
                 middle.offer(run, run.measure(lap.center, point));
                 if borders {
                     left.offer(run, run.measure(lap.left, point));

@@ -70,10 +70,10 @@ impl Sweep {
     }
 
     /// If the centerline may be within `radius` of `point` in the next run, passes that and gives
-    /// its first edge. Otherwise skips some edges, and gives the lap's count. One step at a time
-    /// keeps the units of a plane together.
+    /// it. Otherwise skips some edges, and gives a run that does not exist. One step at a time keeps
+    /// the units of a plane together.
     #[inline(always)]
-    pub fn step(&mut self, lap: Lap, point: Vec2, radius: f32) -> usize {
+    pub fn step(&mut self, team: Team, lap: Lap, point: Vec2, radius: f32) -> Run {
         let edge = held(self.edge);
         let mut clear: usize = 0;
         if !is_swept_whole(lap, self.breadth) {
@@ -82,7 +82,7 @@ impl Sweep {
         // A whole run is tested in the time that a few skips take.
         let skipped = clear > self.breadth / 4;
         self.advance(lap, select(skipped, clear, self.breadth));
-        select(skipped, lap.count, edge)
+        Run { team, start: select(skipped, lap.count, edge), count: lap.count }
     }
 }
 
@@ -104,14 +104,19 @@ pub fn root_of_rank(rank: u32) -> f32 {
 /// Consecutive edges that a team tests at once, each in one lane of one unit.
 #[derive(CubeType, Clone, Copy)]
 pub struct Run {
-    pub team: Team,
-    pub start: usize,
+    team: Team,
+    start: usize,
     /// The edges in the lap.
-    pub count: usize,
+    count: usize,
 }
 
 #[cube]
 impl Run {
+    #[inline(always)]
+    pub fn exists(self) -> bool {
+        self.start < self.count
+    }
+
     /// The edge that `lane` reads. On the CPU it may be past the last.
     #[inline(always)]
     pub fn edge(self, lane: usize) -> usize {
