@@ -96,7 +96,7 @@ fn fill_slot(job: &Job, slot: usize, seed: u32, #[comptime] plan: Plan) {
         draw(bench, values, attempt_seed(seed, attempt), generator, plan.generators);
         let road = build_road(team, space, bench.line, bench.spare, limits, values, plan.spaced);
         if (road.verdict.defects == 0) | (attempt + 1 == job.arg(6)) {
-            store(shelf, slot, space, road);
+            store(team, shelf, slot, space, road);
             if leader() {
                 for word in 0..4usize {
                     shelf.field(slot, Field::Origin).set_word(word, 0u32);

@@ -12,6 +12,8 @@ mod seeds;
 mod share;
 mod sizing;
 mod store;
+#[cfg(any(feature = "python", all(test, feature = "cuda")))]
+pub(crate) mod survey;
 
 pub use batches::Batches;
 pub use centerlines::centerlines;

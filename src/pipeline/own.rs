@@ -251,7 +251,7 @@ fn adopt(job: &Job, #[comptime] plan: Plan, #[comptime] keep: bool) {
         load(team, points, line);
         build_road(team, space, line, rows.row(2usize), limits, values, plan.spaced)
     };
-    store(shelf, slot, space, road);
+    store(team, shelf, slot, space, road);
     if leader() {
         for word in 0..4usize {
             shelf.field(slot, Field::Origin).set_word(word, header.word(4 + word));

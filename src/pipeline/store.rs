@@ -1,4 +1,4 @@
-//! Writing a finished road to its slot: the only time that a track touches global memory.
+//! Writing a finished road to its slot, and emptying slots.
 
 use std::f32::consts::PI;
 
@@ -9,6 +9,7 @@ use crate::stages::Workspace;
 use crate::stages::road::Finished;
 use crate::team::JobExpand;
 use crate::team::prelude::*;
+use crate::track::blocks::survey;
 use crate::track::{Defects, Field, Shelf};
 
 /// The defects that leave a slot with no points.
@@ -38,7 +39,7 @@ fn store_numbers(row: Row, count: usize, padding: f32, capacity: usize, out: Row
 /// Stores all of a road but where it came from: its origin, seed, attempts, generator and angles.
 #[cube]
 #[multiversion(targets = "simd")]
-pub fn store(shelf: Shelf, slot: usize, space: Workspace, road: Finished) {
+pub fn store(team: Team, shelf: Shelf, slot: usize, space: Workspace, road: Finished) {
     let (strip, measured, verdict) = (road.strip, road.measured, road.verdict);
     let empty = verdict.defects & EMPTY != 0;
     let (count, capacity) = (select(empty, 0usize, strip.center.count), shelf.capacity);
@@ -80,6 +81,8 @@ pub fn store(shelf: Shelf, slot: usize, space: Workspace, road: Finished) {
             .set(0usize, select(empty, 0.0f32, measured.longest_straight));
         shelf.field(slot, Field::Compactness).set(0usize, select(empty, 0.0f32, compactness));
     }
+    team.sync_buffers();
+    survey(team, shelf, slot);
 }
 
 /// Empties every slot of a shard, and gives them seeds that count up from argument 3.
@@ -89,11 +92,15 @@ pub struct Clear;
 #[cube]
 fn clear(job: &Job) {
     let (shelf, slot) = (shelf(job), job.index);
+    // On the host an empty slot's points are zeros already, and new memory stays unmapped.
+    let mut has_points = true;
+    if !on_device() {
+        has_points = shelf.field(slot, Field::Count).word(0usize) != 0;
+    }
     #[unroll]
     for position in 0..FIELDS {
         let field = comptime!(Field::ALL[position]);
-        // The host's memory starts as zeros, and stays unmapped until it is written.
-        if on_device() | !field.is_per_point() {
+        if has_points | !field.is_per_point() {
             for word in each(shelf.words_per_track(field)) {
                 shelf.field(slot, field).set_word(word, 0u32);
             }

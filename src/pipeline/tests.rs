@@ -38,6 +38,7 @@ fn nvrtc_compiles_the_other_track_kernels() {
     assert_compiles(own::Adopt { plan: long, keep: false }, 3, "own-centerlines");
     assert_compiles(own::Adopt { plan: narrow, keep: true }, 3, "own-roads");
     assert_compiles(store::Clear, 1, "clear");
+    assert_compiles(survey::Survey, 1, "survey");
 }
 
 #[test]

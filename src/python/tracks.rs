@@ -1,5 +1,6 @@
 //! A batch of tracks on a device: a snapshot, or a live view of a pipeline.
 
+use std::io::Read;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
@@ -9,6 +10,7 @@ use super::config::{Config, Device};
 use super::pipeline::Shared;
 use super::work::{interrupted, work};
 use crate::io::{Sheet, findings};
+use crate::pipeline::survey::Survey;
 use crate::track::Layout;
 use crate::{DeviceTracks, Error, Field, Result, Track};
 
@@ -65,6 +67,9 @@ impl Tracks {
         for shard in &mut tracks.shards {
             let picked = select(host, &indices[shard.tracks()])?;
             shard.buffer = device.port(&tracks.queue).upload(picked.all_words())?;
+            let (slots, args) = (shard.layout.tracks, shard.args(&[]));
+            // SAFETY: each job writes its own slot of a new shard, whose counts fit its capacity.
+            unsafe { tracks.queue.launch(Survey, slots, &[&shard.buffer], &args)? };
         }
         tracks.queue.set_interrupt(Some(Arc::new(interrupted)));
         Ok(Self::snapshot(tracks, config, device))
@@ -194,8 +199,13 @@ impl Tracks {
         self.sheet(py, Sheet::to_png)
     }
 
+    /// The fields, end to end.
     fn to_bytes(&self, py: Python) -> PyResult<Vec<u8>> {
-        self.with(py, |tracks| Ok(bytemuck::cast_slice(tracks.download()?.all_words()).to_vec()))
+        self.with(py, |tracks| {
+            let host = tracks.download()?;
+            let bytes = |&field| bytemuck::cast_slice(host.words(field));
+            Ok(Field::ALL.iter().map(bytes).collect::<Vec<&[u8]>>().concat())
+        })
     }
 
     #[staticmethod]
@@ -211,14 +221,13 @@ impl Tracks {
         let wrong =
             || Error::Input("these tracks were pickled by another version of hairpin".into());
         work(py, || {
-            if bytes.len() != 4 * layout.words() || capacity == 0 {
+            let words = Field::ALL.iter().map(|&field| layout.range(field, 0..layout.tracks).len());
+            if bytes.len() != 4 * words.sum::<usize>() || capacity == 0 {
                 return Err(wrong());
             }
-            let host = crate::Tracks::from_fields(layout, |field, words| {
-                let start = 4 * layout.range(field, 0..0).start;
-                let into = bytemuck::cast_slice_mut::<_, u8>(words);
-                into.copy_from_slice(&bytes[start..][..into.len()]);
-                Ok(())
+            let mut rest = bytes;
+            let host = crate::Tracks::from_fields(layout, |_, words| {
+                rest.read_exact(bytemuck::cast_slice_mut(words)).map_err(|_| wrong())
             })?;
             if host.iter().any(|track| track.count() > layout.capacity) {
                 return Err(wrong());

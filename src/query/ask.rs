@@ -67,7 +67,7 @@ fn hint(job: &Job, agent: usize) -> u32 {
 #[inline(always)]
 fn first_edge(job: &Job, lap: Lap, position: Vec2, agent: usize) -> usize {
     let mut edge: usize = 0;
-    if !is_swept_whole(lap, job.team.breadth()) {
+    if !is_swept_whole(job.team, lap) {
         let hint = hint(job, agent);
         if (job.arg(HINT_STRIDE) != 0) & is_finite(hint) {
             edge = lap.place(tamed(hint, FAR)).edge;
@@ -81,15 +81,7 @@ fn first_edge(job: &Job, lap: Lap, position: Vec2, agent: usize) -> usize {
 /// Answers where the agent is, and what it has earned. `row` is its pose as it was given.
 #[cube]
 #[inline(always)]
-fn answer_place(
-    job: &Job,
-    lap: Lap,
-    reach: f32,
-    row: Row,
-    pose: Pose,
-    nearest: Nearest,
-    sheet: Sheet,
-) {
+fn answer_place(job: &Job, lap: Lap, row: Row, pose: Pose, nearest: Nearest, sheet: Sheet) {
     let foot = lap.center.foot(nearest.center, pose.position);
     let left = -lap.left.foot(nearest.left, pose.position).offset;
     let right = lap.right.foot(nearest.right, pose.position).offset;
@@ -103,25 +95,25 @@ fn answer_place(
     if sheet.wants(Output::Gain) {
         let memory = job.buffer(MEMORY).skip(sheet.agent * MEMORY_WORDS);
         let now = Fix { position: pose.position, place: foot.place, room: min(left, right) };
-        advance(lap, reach, now, job.buffer(TABLE).word(CHECKPOINTS) as usize, memory, sheet);
+        advance(lap, now, job.buffer(TABLE).word(CHECKPOINTS) as usize, memory, sheet);
         copy_pose(row, memory);
     }
 }
 
 #[cube]
 #[inline(always)]
-fn answer_body(job: &Job, lap: Lap, reach: f32, pose: Pose, near: usize, sheet: Sheet) {
+fn answer_body(job: &Job, lap: Lap, pose: Pose, near: usize, sheet: Sheet) {
     let table = job.buffer(TABLE);
     let half = Vec2::new(table.get(HALF_LENGTH), table.get(HALF_WIDTH));
-    let collision = collide(job.team, lap, reach, Placed { pose, half, near });
+    let collision = collide(job.team, lap, Placed { pose, half, near });
+    let mut least = collision.clearance;
+    if sheet.wants(Output::DiscClearance) {
+        least = min(discs(job, sheet.agent).collide(job.team, pose, half, sheet), least);
+    }
     if job.team.is_led_here() {
         sheet.set(Output::Clearance, collision.clearance);
         sheet.set_pair(Output::Nearest, 0usize, collision.nearest);
         sheet.set_pair(Output::Normal, 0usize, collision.normal);
-        let mut least = collision.clearance;
-        if sheet.wants(Output::DiscClearance) {
-            least = min(discs(job, sheet.agent).collide(pose, half, sheet), least);
-        }
         sheet.set_flag(Output::Collided, least < 0.0);
     }
 }
@@ -138,13 +130,13 @@ fn discs(job: &Job, agent: usize) -> DiscRows {
 /// Answers the points ahead and the rays. `near` is the centerline's nearest edge.
 #[cube]
 #[inline(always)]
-fn answer_lists(job: &Job, lap: Lap, reach: f32, pose: Pose, near: usize, sheet: Sheet) {
+fn answer_lists(job: &Job, lap: Lap, pose: Pose, near: usize, sheet: Sheet) {
     let table = job.buffer(TABLE);
     let share = nearest_share(lap.center.at(near), lap.center.end(near), pose.position);
     look_ahead(lap, pose, lap.arc(Place { edge: near, share }), table.skip(LISTS), sheet);
     if sheet.wants(Output::Ranges) {
         let cell = find_cell(lap, pose.position, near);
-        let scan = Scan { pose, near, cell, reach, max_range: table.get(MAX_RANGE) };
+        let scan = Scan { pose, near, cell, max_range: table.get(MAX_RANGE) };
         cast_rays(lap, scan, table.skip(LISTS + sheet.len(Output::AheadCurvature)), sheet);
     }
 }
@@ -154,23 +146,19 @@ fn answer_lists(job: &Job, lap: Lap, reach: f32, pose: Pose, near: usize, sheet:
 fn answer(job: &Job, lap: Lap, row: Row, pose: Pose, sheet: Sheet, #[comptime] lists: bool) {
     let (team, localize) = (job.team, sheet.wants(Output::ArcLength));
     let (body, rays) = (sheet.wants(Output::Clearance), sheet.wants(Output::Ranges));
-    let mut reach: f32 = 0.0;
-    if localize | body | rays {
-        reach = lap.reach(team);
-    }
     let mut near = first_edge(job, lap, pose.position, sheet.agent);
     if localize | rays | sheet.wants(Output::AheadCurvature) {
-        let nearest = Nearest::find(team, lap, reach, pose.position, near, localize);
+        let nearest = Nearest::find(team, lap, pose.position, near, localize);
         near = nearest.center;
         if localize & team.is_led_here() {
-            answer_place(job, lap, reach, row, pose, nearest, sheet);
+            answer_place(job, lap, row, pose, nearest, sheet);
         }
     }
     if body {
-        answer_body(job, lap, reach, pose, near, sheet);
+        answer_body(job, lap, pose, near, sheet);
     }
     if lists {
-        answer_lists(job, lap, reach, pose, near, sheet);
+        answer_lists(job, lap, pose, near, sheet);
     }
 }
 

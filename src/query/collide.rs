@@ -158,15 +158,15 @@ fn offer_corner(best: &mut Best, run: Run, lap: Lap, corner: Vec2) {
 /// the road is nearer to the border that it has crossed than to the other.
 #[cube]
 #[inline(always)]
-fn deepen(team: Team, lap: Lap, reach: f32, body: Placed, of_edges: Collision) -> Collision {
+fn deepen(team: Team, lap: Lap, body: Placed, of_edges: Collision) -> Collision {
     let mut first = Best::new();
     let mut second = Best::new();
     let mut third = Best::new();
     let mut fourth = Best::new();
-    let mut sweep = Sweep::new(lap, body.near, team.breadth());
+    let mut sweep = Sweep::new(team, lap, body.near);
     while sweep.remains() {
         let furthest = first.rank.max(second.rank).max(third.rank).max(fourth.rank);
-        let radius = root_of_rank(furthest) + body.half.length() + reach;
+        let radius = root_of_rank(furthest) + body.half.length();
         let run = sweep.step(team, lap, body.pose.position, radius);
         if run.exists() {
             offer_corner(&mut first, run, lap, corner(body, 0u32));
@@ -196,12 +196,12 @@ fn deepen(team: Team, lap: Lap, reach: f32, body: Placed, of_edges: Collision) -
 
 #[cube]
 #[inline(always)]
-pub fn collide(team: Team, lap: Lap, reach: f32, body: Placed) -> Collision {
+pub fn collide(team: Team, lap: Lap, body: Placed) -> Collision {
     let (pose, half) = (body.pose, body.half);
     let mut best = Best::new();
-    let mut sweep = Sweep::new(lap, body.near, team.breadth());
+    let mut sweep = Sweep::new(team, lap, body.near);
     while sweep.remains() {
-        let radius = root_of_rank(best.rank) + half.length() + reach;
+        let radius = root_of_rank(best.rank) + half.length();
         let run = sweep.step(team, lap, pose.position, radius);
         if run.exists() {
             let left = rank_run(run, lap.left, pose, half);
@@ -228,5 +228,5 @@ pub fn collide(team: Team, lap: Lap, reach: f32, body: Placed) -> Collision {
         nearest: border.point(place),
         normal: way.unit().times(sign(facing)).or_else(has_way, inwards),
     };
-    if overlaps | (facing <= 0.0) { deepen(team, lap, reach, body, of_edges) } else { of_edges }
+    if overlaps | (facing <= 0.0) { deepen(team, lap, body, of_edges) } else { of_edges }
 }

@@ -1,11 +1,15 @@
 //! An oriented box against discs, such as cones.
 
 use super::answers::{Output, Sheet};
-use super::collide::point_contact;
+use super::collide::{Contact, point_contact};
 use super::pose::{FAR, Pose, all_finite, read_point, tamed};
+use super::sweep::rank;
 use crate::backend::DeviceArray;
 use crate::math::Vec2;
 use crate::team::prelude::*;
+
+/// More than any gap, with a square that is finite.
+const FURTHEST: f32 = 4.0 * FAR;
 
 /// Round obstacles, as many on each track. One with a negative radius, or a number that is not
 /// finite, is left out.
@@ -34,32 +38,54 @@ impl DiscRows {
         select(self.radius < 0.0, tamed(row.word(self.width - 1), FAR), self.radius)
     }
 
-    /// Answers for the box with the corner `half`, and returns its clearance.
+    /// The gap to the disc in `row`, from the box with the corner `half`.
     #[inline(always)]
-    pub fn collide(self, pose: Pose, half: Vec2, sheet: Sheet) -> f32 {
-        let mut clearance: f32 = HUGE.runtime();
+    fn contact(self, row: Row, pose: Pose, half: Vec2) -> Contact {
+        let center = point_contact(half, pose.local(read_point(row)));
+        Contact { clearance: center.clearance - self.radius_of(row), normal: center.normal }
+    }
+
+    /// The first of the discs that are nearest to that box, or `u32::MAX` if there is none.
+    #[inline(always)]
+    fn nearest(self, team: Team, pose: Pose, half: Vec2) -> u32 {
+        let corner = half.length();
+        let mut clearance: f32 = FURTHEST.runtime();
         let mut nearest: u32 = u32::MAX.runtime();
-        for index in 0..self.count {
+        for index in each_of(team, self.count) {
             let row = self.rows.skip(index * self.width);
-            let radius = self.radius_of(row);
-            let gap = point_contact(half, pose.local(read_point(row))).clearance - radius;
-            if all_finite(row, self.width) & (radius >= 0.0) & (gap < clearance) {
-                clearance = gap;
-                nearest = index as u32;
+            let within = clearance + corner + self.radius_of(row);
+            if read_point(row).minus(pose.position).length_squared() <= within * within {
+                let gap = self.contact(row, pose, half).clearance;
+                if all_finite(row, self.width) & (self.radius_of(row) >= 0.0) & (gap < clearance) {
+                    clearance = gap;
+                    nearest = index as u32;
+                }
             }
         }
+        let is_least = rank(clearance) == team.least_word(rank(clearance));
+        team.least_word(select(is_least, nearest, u32::MAX))
+    }
+
+    /// Answers for that box, and returns its clearance.
+    #[inline(always)]
+    pub fn collide(self, team: Team, pose: Pose, half: Vec2, sheet: Sheet) -> f32 {
+        let nearest = self.nearest(team, pose, half);
+        let mut clearance: f32 = HUGE.runtime();
         let mut point = Vec2::new(0.0, 0.0);
         let mut normal = Vec2::new(0.0, 0.0);
         if nearest != u32::MAX {
             let row = self.rows.skip(nearest as usize * self.width);
-            let center = read_point(row);
-            normal = pose.turned(point_contact(half, pose.local(center)).normal);
-            point = center.moved(normal, self.radius_of(row));
+            let contact = self.contact(row, pose, half);
+            clearance = contact.clearance;
+            normal = pose.turned(contact.normal);
+            point = read_point(row).moved(normal, self.radius_of(row));
         }
-        sheet.set(Output::DiscClearance, clearance);
-        sheet.set_word(Output::DiscIndex, nearest);
-        sheet.set_pair(Output::DiscNearest, 0usize, point);
-        sheet.set_pair(Output::DiscNormal, 0usize, normal);
+        if team.is_led_here() {
+            sheet.set(Output::DiscClearance, clearance);
+            sheet.set_word(Output::DiscIndex, nearest);
+            sheet.set_pair(Output::DiscNearest, 0usize, point);
+            sheet.set_pair(Output::DiscNormal, 0usize, normal);
+        }
         clearance
     }
 }

@@ -2,13 +2,14 @@
 
 use crate::math::Vec2;
 use crate::team::prelude::*;
+use crate::track::blocks::{Blocks, point_at};
 use crate::track::{Defects, Field, Shelf};
 
 /// The defects with which the road is not a ring of convex cells that do not overlap.
 const TANGLED: u32 =
     Defects::FOLDED.union(Defects::BORDERS_CROSS).union(Defects::WRONG_TURNING).bits();
 
-/// Points of the borders that are loaded ahead of a query.
+/// Points that are loaded ahead of a query.
 const PREFETCHED: usize = 96;
 
 /// How far from `from` to `to` the point of that segment is that is nearest to `point`.
@@ -46,7 +47,7 @@ pub struct Foot {
 /// The centerline or a border. Edge `i` runs from point `i` to the next.
 #[derive(CubeType, Clone, Copy)]
 pub struct Line {
-    points: Row,
+    pub points: Row,
     pub count: usize,
 }
 
@@ -55,7 +56,7 @@ impl Line {
     /// A run may read past the last point, since other fields follow these in the buffer.
     #[inline(always)]
     pub fn at(self, index: usize) -> Vec2 {
-        Vec2::new(self.points.get(2 * index), self.points.get(2 * index + 1))
+        point_at(self.points, index)
     }
 
     /// The end of an edge. The CPU reads consecutive points, so that a run of them is one vector.
@@ -134,7 +135,7 @@ pub struct Lap {
     pub density: f32,
     /// The judge found its edges even. It does not look at the user's own.
     pub is_even: bool,
-    is_generated: bool,
+    pub blocks: Blocks,
     pub curvature: Row,
     arcs: Row,
     shelf: Shelf,
@@ -157,7 +158,7 @@ impl Lap {
             length,
             density: float(count) / max(length, TINY),
             is_even: is_generated & (defects & comptime!(Defects::UNEVEN.bits()) == 0),
-            is_generated,
+            blocks: Blocks::new(shelf, slot, count),
             curvature: shelf.field(slot, Field::Curvature),
             arcs: shelf.field(slot, Field::ArcLength),
             shelf,
@@ -171,11 +172,11 @@ impl Lap {
     pub fn prefetch(self, arc: f32) {
         let points = self.count.min(PREFETCHED);
         let first = floor_index(arc * self.density - 0.5f32 * float(points), self.count - points);
-        let searched = select(self.count <= 16 * PREFETCHED, self.count, 0usize);
-        self.center.points.prefetch(2 * searched);
-        self.arcs.prefetch(searched);
+        self.blocks.middles.prefetch(3 * self.blocks.count);
+        self.center.points.skip(2 * first).prefetch(2 * points);
         self.left.points.skip(2 * first).prefetch(2 * points);
         self.right.points.skip(2 * first).prefetch(2 * points);
+        self.arcs.skip(first).prefetch(points);
         self.curvature.skip(first).prefetch(points);
     }
 
@@ -200,25 +201,6 @@ impl Lap {
     #[inline(always)]
     pub fn is_flat(self) -> bool {
         self.shelf.field(self.slot, Field::Defects).word(0usize) & TANGLED == 0
-    }
-
-    /// The furthest that a border is from the centerline.
-    #[inline(always)]
-    pub fn reach(self, team: Team) -> f32 {
-        let mut reach = self.half_width();
-        // A generated road is nowhere wider than that. Of the user's own it is only the mean.
-        if !self.is_generated {
-            // Floats that are not negative are in the order of their bits, whose maximum vectorizes.
-            let mut widest: u32 = 0;
-            for index in each_of(team, self.count) {
-                let center = self.center.at(index);
-                let left = self.left.at(index).minus(center).length_squared();
-                let right = self.right.at(index).minus(center).length_squared();
-                widest = widest.max(max(left, right).to_bits());
-            }
-            reach = f32::from_bits(u32::MAX - team.least_word(u32::MAX - widest)).sqrt();
-        }
-        reach
     }
 
     /// The widths to the left and to the right.

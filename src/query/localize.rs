@@ -1,25 +1,39 @@
 //! Where a point is on its track.
 
 use super::lap::Lap;
-use super::sweep::{Best, Sweep, root_of_rank};
+use super::sweep::{Best, Run, Sweep, root_of_rank};
 use crate::math::Vec2;
 use crate::team::prelude::*;
-
-/// The lowest bits of a distance, which tell its sample.
-const SAMPLE: u32 = 0x3ff;
+use crate::track::blocks::{BLOCK, point_at};
 
 /// An edge near `point`, from a sample of the lap.
 #[cube]
 #[inline(always)]
 pub fn guess_edge(team: Team, lap: Lap, point: Vec2) -> usize {
-    // This balances the samples against the edges that a sweep must test between two of them.
-    let stride = ceil_index(0.5f32 * float(lap.count).sqrt(), lap.count).max(run_width());
-    let mut least: u32 = u32::MAX.runtime();
-    for sample in each_of(team, lap.count.div_ceil(stride)) {
-        let apart = lap.center.at(sample * stride).minus(point).length_squared();
-        least = least.min(((apart.to_bits() | SAMPLE) ^ SAMPLE) | sample as u32);
+    if team.breadth() > 1 {
+        let block = nearest_sample(team, lap.blocks.middles, lap.blocks.count, 1usize, point);
+        (block * BLOCK + BLOCK / 2).min(lap.count - 1)
+    } else {
+        // This balances the samples against the edges that a sweep must test between two of them.
+        let stride = ceil_index(0.5f32 * float(lap.count).sqrt(), lap.count);
+        stride * nearest_sample(team, lap.center.points, lap.count.div_ceil(stride), stride, point)
     }
-    (team.least_word(least) & SAMPLE) as usize * stride
+}
+
+#[cube]
+#[inline(always)]
+fn nearest_sample(team: Team, points: Row, samples: usize, stride: usize, point: Vec2) -> usize {
+    let mut best = Best::new();
+    for number in 0..samples.div_ceil(team.breadth()) {
+        let run = Run::new(team, number * team.breadth(), samples);
+        let mut least: u32 = u32::MAX.runtime();
+        for lane in lanes() {
+            let apart = point_at(points, run.edge(lane) * stride).minus(point);
+            least = least.min(run.rank(lane, apart.length_squared()));
+        }
+        best.offer(run, least);
+    }
+    best.edge
 }
 
 /// The nearest edge of each line to a point.
@@ -32,25 +46,16 @@ pub struct Nearest {
 
 #[cube]
 impl Nearest {
-    /// Searches from the edge `near` on: the centerline, and with the lap's `reach` the `borders`.
+    /// Searches from the edge `near` on: the centerline, and the `borders` if they are wanted.
     #[inline(always)]
-    pub fn find(
-        team: Team,
-        lap: Lap,
-        reach: f32,
-        point: Vec2,
-        near: usize,
-        borders: bool,
-    ) -> Nearest {
+    pub fn find(team: Team, lap: Lap, point: Vec2, near: usize, borders: bool) -> Nearest {
         let mut middle = Best::new();
         let mut left = Best::new();
         let mut right = Best::new();
-        let mut sweep = Sweep::new(lap, near, team.breadth());
+        let mut sweep = Sweep::new(team, lap, near);
         while sweep.remains() {
-            // The centerline is within reach of a border, so the borders' radius holds it too.
-            let furthest = select(borders, left.rank.max(right.rank), middle.rank);
-            let radius = root_of_rank(furthest) + select(borders, reach, 0.0f32);
-            let run = sweep.step(team, lap, point, radius);
+            let furthest = middle.rank.max(select(borders, left.rank.max(right.rank), 0u32));
+            let run = sweep.step(team, lap, point, root_of_rank(furthest));
             if run.exists() {
                 middle.offer(run, run.measure(lap.center, point));
                 if borders {

@@ -7,7 +7,7 @@
 use super::answers::{Output, Sheet};
 use super::lap::{Lap, Place};
 use super::pose::read_point;
-use super::rays::Rays;
+use super::rays::cast_ray;
 use crate::math::Vec2;
 use crate::team::prelude::*;
 
@@ -43,13 +43,11 @@ pub struct Fix {
 /// Whether the straight line back to `last`, which had `last_room`, lies on the road.
 #[cube]
 #[inline(always)]
-fn kept_to_road(lap: Lap, reach: f32, now: Fix, last: Vec2, last_room: f32) -> bool {
+fn kept_to_road(lap: Lap, now: Fix, last: Vec2, last_room: f32) -> bool {
     let back = last.minus(now.position);
     let mut kept = min(now.room, last_room) >= 0.0;
     if kept & (back.length() > now.room + last_room) {
-        let (x, y) = (Lanes::splat(back.unit().x), Lanes::splat(back.unit().y));
-        let rays = Rays { origin: now.position, x, y };
-        kept = rays.sweep(lap, reach, back.length(), now.place.edge).get(0usize) >= back.length();
+        kept = cast_ray(lap, now.position, back.unit(), back.length()) >= back.length();
     }
     kept
 }
@@ -57,7 +55,7 @@ fn kept_to_road(lap: Lap, reach: f32, now: Fix, last: Vec2, last_room: f32) -> b
 /// Updates an agent's `memory`, but for its pose, and answers. A lap has `checkpoints`.
 #[cube]
 #[inline(always)]
-pub fn advance(lap: Lap, reach: f32, now: Fix, checkpoints: usize, memory: Row, sheet: Sheet) {
+pub fn advance(lap: Lap, now: Fix, checkpoints: usize, memory: Row, sheet: Sheet) {
     let arc = lap.arc(now.place);
     if (memory.get(LENGTH) != lap.length) | (memory.word(SEED) != lap.seed()) {
         memory.set(0usize, now.position.x);
@@ -75,7 +73,7 @@ pub fn advance(lap: Lap, reach: f32, now: Fix, checkpoints: usize, memory: Row, 
     let last = read_point(memory);
     let along = now.position.minus(last).dot(lap.center.tangent(now.place));
     sheet.set_flag(Output::WrongWay, along < 0.0);
-    let kept = kept_to_road(lap, reach, now, last, memory.get(ROOM));
+    let kept = kept_to_road(lap, now, last, memory.get(ROOM));
     sheet.set_flag(Output::OffRoad, !kept);
 
     let before = lap.wrap(memory.get(ARC) - memory.get(START));

@@ -3,14 +3,15 @@
 //! A road is a ring of convex cells between cross-sections. A ray from inside one leaves it through
 //! a border, or through a cross-section into the next cell, and never turns back. So it costs the
 //! cells that it crosses, however long the lap is, and a run of rays shares one walk each way.
-//! From anywhere else, rays sweep the whole lap.
+//! From anywhere else, a ray tests the edges of each block whose circle it meets.
 
 use super::answers::{Output, Sheet};
 use super::lap::{Lap, mix};
 use super::pose::Pose;
-use super::sweep::{Sweep, rank, root_of_rank};
 use crate::math::Vec2;
+use crate::stages::Offsets;
 use crate::team::prelude::*;
+use crate::track::blocks::{BLOCK, point_at};
 
 /// Rays from an agent's position.
 #[derive(Clone, Debug, PartialEq)]
@@ -85,12 +86,52 @@ fn meeting(ray: Vec2, from: Vec2, to: Vec2) -> f32 {
     select(straddles & (range >= 0.0), range, HUGE)
 }
 
+/// Negative if the first `range` of `ray` may meet the road in `block`.
+#[cube]
+#[inline(always)]
+fn passing(lap: Lap, block: usize, origin: Vec2, ray: Vec2, range: f32) -> f32 {
+    let middle = point_at(lap.blocks.middles, block).minus(origin);
+    // Rounding grows with the distance.
+    let radius = fma(middle.x.abs() + middle.y.abs(), 1e-6f32, lap.blocks.radii.get(block));
+    middle.moved(ray, -clamp(ray.dot(middle), 0.0, range)).length_squared() - radius * radius
+}
+
+/// How far along `ray` it meets a border in `block`, or `HUGE`.
+#[cube]
+#[inline(always)]
+fn meeting_block(lap: Lap, block: usize, origin: Vec2, ray: Vec2) -> f32 {
+    let mut least = HUGE.to_bits().runtime();
+    for place in 0..BLOCK {
+        let edge = block * BLOCK + place;
+        let left = meeting(ray, lap.left.at(edge).minus(origin), lap.left.end(edge).minus(origin));
+        let right =
+            meeting(ray, lap.right.at(edge).minus(origin), lap.right.end(edge).minus(origin));
+        // The least of their bits vectorizes.
+        let range = min(left, right).abs().to_bits();
+        least = least.min(select((edge as u32) < lap.count as u32, range, u32::MAX));
+    }
+    f32::from_bits(least)
+}
+
+/// The range of one ray from any origin, up to `most`.
+#[cube]
+#[inline(always)]
+pub fn cast_ray(lap: Lap, origin: Vec2, ray: Vec2, most: f32) -> f32 {
+    let mut range = most;
+    for block in 0..lap.blocks.count {
+        if passing(lap, block, origin, ray, range) < 0.0 {
+            range = min(meeting_block(lap, block, origin, ray), range);
+        }
+    }
+    range
+}
+
 /// A run of unit vectors from one origin.
 #[derive(CubeType, Clone, Copy)]
-pub struct Rays {
-    pub origin: Vec2,
-    pub x: Lanes,
-    pub y: Lanes,
+struct Rays {
+    origin: Vec2,
+    x: Lanes,
+    y: Lanes,
 }
 
 #[cube]
@@ -102,31 +143,29 @@ impl Rays {
 
     /// The ranges, up to `most`, from any origin. The search starts at the edge `near`.
     #[inline(always)]
-    pub fn sweep(&self, lap: Lap, reach: f32, most: f32, near: usize) -> Lanes {
+    fn sweep(&self, lap: Lap, most: f32, near: usize) -> Lanes {
         let mut ranges = Lanes::splat(most);
-        let mut sweep = Sweep::new(lap, near, run_width());
-        while sweep.remains() {
-            let edge = sweep.edge;
-            let center = lap.center.at(edge).minus(self.origin);
-            let mut least: u32 = u32::MAX.runtime();
-            for lane in lanes() {
-                let ray = self.ray(lane);
-                let aside = center.moved(ray, -clamp(ray.dot(center), 0.0, ranges.get(lane)));
-                least = least.min(rank(aside.length_squared()));
-            }
-            let clear = sweep.within(lap, root_of_rank(least) - reach);
-            if clear == 0 {
-                let left = lap.left.at(edge).minus(self.origin);
-                let right = lap.right.at(edge).minus(self.origin);
-                let next_left = lap.left.end(edge).minus(self.origin);
-                let next_right = lap.right.end(edge).minus(self.origin);
+        let mut block = near / BLOCK + 1;
+        let mut remaining = lap.blocks.count;
+        while remaining != 0 {
+            // Each unit of a plane finds its next block, and then all test theirs together.
+            let mut meeting: u32 = 0;
+            while (meeting == 0) & (remaining != 0) {
+                block = select(block == 0, lap.blocks.count, block) - 1;
+                let mut gaps = Lanes::splat(0.0);
                 for lane in lanes() {
-                    let ray = self.ray(lane);
-                    let range = min(meeting(ray, left, next_left), meeting(ray, right, next_right));
-                    ranges.set(lane, min(range, ranges.get(lane)));
+                    let (ray, range) = (self.ray(lane), ranges.get(lane));
+                    gaps.set(lane, passing(lap, block, self.origin, ray, range));
                 }
+                meeting = gaps.below(0.0);
+                remaining -= 1;
             }
-            sweep.advance(lap, clear.max(1usize));
+            let mut rays = Offsets::new(0usize, meeting);
+            while rays.remain() {
+                let lane = rays.take();
+                let range = meeting_block(lap, block, self.origin, self.ray(lane));
+                ranges.set(lane, min(range, ranges.get(lane)));
+            }
         }
         ranges
     }
@@ -197,8 +236,6 @@ pub struct Scan {
     pub near: usize,
     /// From [`find_cell`].
     pub cell: usize,
-    /// The lap's.
-    pub reach: f32,
     pub max_range: f32,
 }
 
@@ -231,7 +268,7 @@ pub fn cast_rays(lap: Lap, scan: Scan, directions: Row, sheet: Sheet) {
             }
         }
         if lost != 0 {
-            let swept = rays.sweep(lap, scan.reach, scan.max_range, scan.near);
+            let swept = rays.sweep(lap, scan.max_range, scan.near);
             for lane in lanes() {
                 ranges.set(lane, swept.get(lane));
             }

@@ -1,13 +1,15 @@
 //! Searching all of a lap's edges while testing few of them.
 //!
-//! If a point of the centerline is d further away than anything of interest, so is the next d of
-//! the lap. A sweep starts at a likely edge, where it finds a close bound, and skips round the rest.
-//! Where it starts changes the cost and not the answer.
+//! A sweep starts at a likely edge, where it finds a close bound, and skips round the rest. Where it
+//! starts changes the cost and not the answer. Wide runs skip the blocks whose circles are too far
+//! away. A unit on its own skips more finely: if a point of the centerline is d further away than
+//! anything of interest, so is the next d of the lap.
 
 use super::lap::{Lap, Line, nearest_share};
 use crate::math::Vec2;
 use crate::stages::UNEVENNESS;
 use crate::team::prelude::*;
+use crate::track::blocks::{BLOCK, point_at};
 
 const SIGN: u32 = 0x8000_0000;
 /// The share of a lap's length by which rounding may have moved its arc lengths.
@@ -16,30 +18,30 @@ const ARC_ERROR: f32 = 1e-5;
 /// The most points in a lap that wide runs test whole, which is quicker than working out skips.
 const SHORT: usize = 128;
 
-/// Whether runs of `breadth` edges test all of this lap, so that it does not matter where they start.
+/// Whether `team` tests all of this lap, so that it does not matter where it starts.
 #[cube]
 #[inline(always)]
-pub fn is_swept_whole(lap: Lap, breadth: usize) -> bool {
-    (breadth > 1) & (lap.count <= SHORT)
+pub fn is_swept_whole(team: Team, lap: Lap) -> bool {
+    (team.breadth() > 1) & (lap.count <= SHORT)
 }
 
 #[derive(CubeType, Clone, Copy)]
 pub struct Sweep {
-    /// The first edge that has been neither tested nor skipped.
-    pub edge: usize,
+    /// The first edge that has been neither tested nor skipped. For wide runs it starts a block.
+    edge: usize,
     remaining: usize,
-    /// The edges in a run.
-    breadth: usize,
 }
 
 #[cube]
 impl Sweep {
     /// Starts with the run round the edge `near`.
     #[inline(always)]
-    pub fn new(lap: Lap, near: usize, breadth: usize) -> Sweep {
-        let behind = breadth.div_ceil(2);
-        let edge = select(is_swept_whole(lap, breadth), 0usize, near.max(behind) - behind);
-        Sweep { edge, remaining: lap.count, breadth }
+    pub fn new(team: Team, lap: Lap, near: usize) -> Sweep {
+        let wide = team.breadth() > 1;
+        let behind = select(wide, (team.breadth().max(BLOCK) - BLOCK) / 2, 1usize);
+        let first = near.max(behind) - behind;
+        let edge = select(wide, first / BLOCK * BLOCK, first);
+        Sweep { edge: select(is_swept_whole(team, lap), 0usize, edge), remaining: lap.count }
     }
 
     #[inline(always)]
@@ -47,43 +49,57 @@ impl Sweep {
         self.remaining != 0
     }
 
-    /// Moves on by `edges`, but never past the start line at once.
-    #[inline(always)]
-    pub fn advance(&mut self, lap: Lap, edges: usize) {
-        let step = edges.min(lap.count - self.edge);
-        self.remaining -= step.min(self.remaining);
-        self.edge = select(self.edge + step == lap.count, 0usize, self.edge + step);
-    }
-
-    /// How many whole edges from here on are within `clear` along the lap, at least.
-    #[inline(always)]
-    pub fn within(&self, lap: Lap, clear: f32) -> usize {
-        let room = clear - ARC_ERROR * lap.length;
-        let mut edges = floor_index(room * (lap.density / UNEVENNESS), lap.count - self.edge);
-        if !lap.is_even {
-            let end = lap.arc_at(self.edge) + room;
-            while (edges > 0) & (lap.arc_at(self.edge + edges) > end) {
-                edges = edges * 3 / 4;
-            }
-        }
-        edges
-    }
-
-    /// If the centerline may be within `radius` of `point` in the next run, passes that and gives
-    /// it. Otherwise skips some edges, and gives a run that does not exist. One step at a time keeps
-    /// the units of a plane together.
+    /// Moves on, and gives the next run in which the road may be within `radius` of `point`. Often
+    /// that run does not exist: one step at a time keeps the units of a plane together.
     #[inline(always)]
     pub fn step(&mut self, team: Team, lap: Lap, point: Vec2, radius: f32) -> Run {
         let edge = held(self.edge);
         let mut clear: usize = 0;
-        if !is_swept_whole(lap, self.breadth) {
-            clear = self.within(lap, lap.center.at(edge).minus(point).length() - radius);
+        let mut found = true;
+        if team.breadth() == 1 {
+            let apart = lap.center.at(edge).minus(point).length();
+            clear = edges_within(lap, edge, apart - radius - lap.blocks.reach());
+            found = clear == 0;
+        } else if !is_swept_whole(team, lap) {
+            clear = BLOCK * clear_blocks(team, lap, edge / BLOCK, point, radius);
+            found = clear < self.remaining.min(BLOCK * team.breadth());
         }
-        // A whole run is tested in the time that a few skips take.
-        let skipped = clear > self.breadth / 4;
-        self.advance(lap, select(skipped, clear, self.breadth));
-        Run { team, start: select(skipped, lap.count, edge), count: lap.count }
+        // It never passes the start line at once.
+        let passed = (clear + select(found, team.breadth(), 0usize)).min(lap.count - edge);
+        self.remaining -= passed.min(self.remaining);
+        self.edge = select(edge + passed == lap.count, 0usize, edge + passed);
+        Run { team, start: select(found, edge + clear, lap.count), count: lap.count }
     }
+}
+
+/// How many whole edges from `edge` on are within `length` along the lap, at least.
+#[cube]
+#[inline(always)]
+fn edges_within(lap: Lap, edge: usize, length: f32) -> usize {
+    let room = length - ARC_ERROR * lap.length;
+    let mut edges = floor_index(room * (lap.density / UNEVENNESS), lap.count - edge);
+    if !lap.is_even {
+        let end = lap.arc_at(edge) + room;
+        while (edges > 0) & (lap.arc_at(edge + edges) > end) {
+            edges = edges * 3 / 4;
+        }
+    }
+    edges
+}
+
+/// How many of a run of blocks from `first` on come before one within `radius` of `point`.
+#[cube]
+#[inline(always)]
+fn clear_blocks(team: Team, lap: Lap, first: usize, point: Vec2, radius: f32) -> usize {
+    let (blocks, run) = (lap.blocks, Run { team, start: first, count: lap.blocks.count });
+    let mut least = team.breadth() as u32;
+    for lane in lanes() {
+        let apart = point_at(blocks.middles, run.edge(lane)).minus(point);
+        let within = radius + blocks.radii.get(run.edge(lane));
+        let near = (apart.length_squared() <= within * within) & run.has(lane);
+        least = least.min(select(near, team.place(lane) as u32, u32::MAX));
+    }
+    team.least_word(least) as usize
 }
 
 /// An integer in the order of `value`. The least of a run of them is a few vector instructions.
@@ -101,20 +117,30 @@ pub fn root_of_rank(rank: u32) -> f32 {
     f32::from_bits(rank.max(SIGN) ^ SIGN).sqrt()
 }
 
-/// Consecutive edges that a team tests at once, each in one lane of one unit.
+/// Consecutive edges, blocks or samples that a team tests at once, each in one lane of one unit.
 #[derive(CubeType, Clone, Copy)]
 pub struct Run {
     team: Team,
     start: usize,
-    /// The edges in the lap.
+    /// How many the lap has.
     count: usize,
 }
 
 #[cube]
 impl Run {
     #[inline(always)]
+    pub fn new(team: Team, start: usize, count: usize) -> Run {
+        Run { team, start, count }
+    }
+
+    #[inline(always)]
     pub fn exists(self) -> bool {
         self.start < self.count
+    }
+
+    #[inline(always)]
+    fn has(self, lane: usize) -> bool {
+        (self.start as u32 + self.team.place(lane) as u32) < self.count as u32
     }
 
     /// The edge that `lane` reads. On the CPU it may be past the last.
@@ -129,8 +155,7 @@ impl Run {
     pub fn rank(self, lane: usize, value: f32) -> u32 {
         let (place, places) = (self.team.place(lane) as u32, self.team.breadth() as u32 - 1);
         let ranked = ((rank(value) | places) ^ places) | place;
-        let exists = self.start as u32 + place < self.count as u32;
-        select(exists | (places == 0), ranked, u32::MAX)
+        select(self.has(lane) | (places == 0), ranked, u32::MAX)
     }
 
     /// This unit's least rank of the squared distances from `point` to the edges of `line`.

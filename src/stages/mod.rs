@@ -18,4 +18,5 @@ pub use bounds::Bounds;
 pub(crate) use judge::UNEVENNESS;
 pub use relax::Relax;
 pub use road::{Direction, RoadParams};
+pub(crate) use search::Offsets;
 pub(crate) use workspace::Workspace;

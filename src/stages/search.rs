@@ -168,6 +168,12 @@ pub struct Offsets {
 
 #[cube]
 impl Offsets {
+    /// `first` plus the place of each bit.
+    #[inline(always)]
+    pub fn new(first: usize, bits: u32) -> Offsets {
+        Offsets { first, bits }
+    }
+
     #[inline(always)]
     pub fn remain(&self) -> bool {
         self.bits != 0

@@ -103,11 +103,19 @@ impl Team {
     /// Waits until all that the team has written can be read by all of it.
     #[inline(always)]
     pub fn sync(self) {
+        if comptime!(self.spilled) {
+            self.sync_buffers();
+        } else if on_device() {
+            sync_cube();
+        }
+    }
+
+    /// Likewise, for what it has written to a buffer too.
+    #[inline(always)]
+    pub fn sync_buffers(self) {
         if on_device() {
             sync_cube();
-            if comptime!(self.spilled) {
-                sync_storage();
-            }
+            sync_storage();
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::blocks::{OVERRUN, block_words};
 use super::{Element, PLACES, named_arrays};
 use crate::team::prelude::*;
 
@@ -138,7 +139,8 @@ pub struct Layout {
 
 impl Layout {
     pub fn words(self) -> usize {
-        start(self.tracks, self.capacity, Field::ALL.len())
+        let fields = start(self.tracks, self.capacity, Field::ALL.len());
+        fields + self.tracks * block_words(self.capacity) + OVERRUN
     }
 
     /// The words of `field` for some of the tracks.
@@ -151,7 +153,8 @@ impl Layout {
     /// The most tracks of `capacity` points that are sure to fit in `words`.
     pub fn most_tracks(words: usize, capacity: usize) -> usize {
         let (per_point, per_track) = BEFORE[Field::ALL.len()];
-        words.saturating_sub(64 * (per_point + per_track)) / (per_point * capacity + per_track)
+        let each = per_point * capacity + per_track + block_words(capacity);
+        words.saturating_sub(64 * (per_point + per_track) + OVERRUN) / each
     }
 }
 
@@ -180,5 +183,12 @@ impl Shelf {
     #[inline(always)]
     pub fn field(self, slot: usize, #[comptime] field: Field) -> Row {
         self.words.skip(self.start(field) + slot * self.words_per_track(field))
+    }
+
+    /// The words of one track's [`Blocks`](super::blocks::Blocks).
+    #[inline(always)]
+    pub fn blocks(self, slot: usize) -> Row {
+        let fields = start(self.tracks, self.capacity, comptime!(Field::ALL.len()));
+        self.words.skip(fields + slot * block_words(self.capacity))
     }
 }

@@ -1,5 +1,6 @@
 //! Finished tracks: how a batch is laid out, and views of it on the host.
 
+pub(crate) mod blocks;
 mod defects;
 mod element;
 mod field;

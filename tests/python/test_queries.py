@@ -1,5 +1,7 @@
 """The bindings, on rings whose answers are known. The Rust tests hold the geometry itself."""
 
+import pickle
+
 import numpy as np
 import pytest
 from helpers import Foreign, OldForeign, circle, fields_of
@@ -27,6 +29,19 @@ def on_rings(angle):
 
 def test_the_types_list_what_the_library_has():
     assert fields_of(hairpin.Answers) == hairpin._native.OUTPUTS
+
+
+def test_copied_tracks_answer_as_the_originals_do(backend, tmp_path):
+    tracks = rings(backend).tracks()
+    tracks.save(tmp_path / "rings.npz")
+    copies = [
+        tracks[::-1][::-1],
+        pickle.loads(pickle.dumps(tracks)).to(backend),
+        hairpin.load(tmp_path / "rings.npz", backend=backend),
+    ]
+    for copy in copies:
+        close(copy.localize(on_rings(4.0)).arc_length, 4 * RADII, 0.02)
+        close(copy.raycast([[0, 0, 4.0]] * 2, [0], 50)[:, 0], RADII - 2)
 
 
 def test_each_question(backend):

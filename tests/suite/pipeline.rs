@@ -225,8 +225,9 @@ fn an_interrupt_stops_a_long_call_and_leaves_empty_slots() {
     let mut pipeline =
         Pipeline::new(&Config::new(Generator::Repulsive), 20_000, &Device::cpu()).unwrap();
     pipeline.set_interrupt(Some(Arc::new(|| true)));
+    let empty = Pipeline::new(pipeline.config(), 20_000, &Device::cpu()).unwrap();
     assert!(matches!(pipeline.generate(&Seeds::run(0, 20_000)), Err(Error::Interrupted)));
-    assert_eq!(pipeline.tracks().unwrap().valid_count(), 0);
+    assert_eq!(pipeline.tracks().unwrap(), empty.tracks().unwrap());
 }
 
 #[test]

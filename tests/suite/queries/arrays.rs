@@ -72,7 +72,7 @@ fn tracks_in_several_buffers_are_answered_alike() {
     let config = config("capacity = 400");
     let answers = [device, Device::cpu()].map(|device| {
         let mut pipeline = Pipeline::new(&config, count, &device).unwrap();
-        pipeline.set_roads(&slots, &[stadium(), flower()]).unwrap();
+        pipeline.set_roads(&slots, &[stadium(), flower(400)]).unwrap();
         let config = CourseConfig { agents: 2, ..Default::default() };
         let mut course = Course::new(pipeline, &config).unwrap();
         let grid = course.tracks().spawn(2, Spawn::default()).unwrap();

@@ -73,7 +73,7 @@ proptest! {
     #[test]
     fn the_nearest_disc_is_found(
         poses in prop::collection::vec([-2f32..2.0, -2f32..2.0, -7f32..7.0], 4 * 16),
-        discs in prop::collection::vec([-2f32..2.0, -2f32..2.0, -0.1f32..0.4], 4 * 9),
+        discs in prop::collection::vec([-2f32..2.0, -2f32..2.0, -0.1f32..0.4], 4 * 41),
         radius in prop::option::of(0f32..0.3),
     ) {
         let body = Body { length: 0.9, width: 0.4 };
@@ -86,7 +86,7 @@ proptest! {
             let [points, normals] =
                 [DiscNearest, DiscNormal].map(|output| answers.read::<[f32; 2]>(output).unwrap());
             for (row, &pose) in poses.iter().enumerate() {
-                let own = &discs[row / 16 * 9..][..9];
+                let own = &discs[row / 16 * 41..][..41];
                 let size = |disc: [f32; 3]| f64::from(radius.unwrap_or(disc[2]));
                 let gap = |disc| from_box(body, frame(pose).inverse() * point(disc)) - size(disc);
                 let present = own.iter().copied().filter(|&disc| size(disc) >= 0.0);
@@ -144,6 +144,20 @@ fn a_side_over_the_inner_border_collides_with_every_corner_on_the_road() {
             assert_near(nearest[0][0], f64::from(x).min(9.0), 1e-4, pose);
             assert_near(normal[0][0], 1.0, 1e-5, pose);
         }
+    }
+}
+
+#[test]
+fn of_equally_near_discs_the_first_is_named() {
+    let mut rows = [[0.0, 3.0, 0.5]; 70];
+    rows[..31].fill([4.0, 0.0, 0.5]);
+    for batch in IMPORTED.iter() {
+        let centers = batch.resident.upload(&rows.repeat(4)).unwrap();
+        let body = Some(Body { length: 1.0, width: 1.0 });
+        let discs = Some(Discs { centers, radius: None });
+        let questions = Questions { body, discs, ..Questions::NONE };
+        let answers = batch.resident.ask(&[[0.0; 3]; 4], &questions, None).unwrap();
+        assert_eq!(answers.read::<i32>(DiscIndex).unwrap(), [31; 4]);
     }
 }
 

@@ -103,16 +103,16 @@ fn stadium() -> Road {
 }
 
 /// Clockwise, with steps that vary nineteenfold, and a bulge many times the mean width.
-fn flower() -> Road {
+fn flower(points: i32) -> Road {
     let point = |index: i32| {
-        let even = -TAU * f64::from(index) / 400.0;
+        let even = -TAU * f64::from(index) / f64::from(points);
         let angle = even + 0.3 * (3.0 * even).sin();
         let point = Vec2::from_angle(angle) * (30.0 + 6.0 * (5.0 * angle).cos());
         [point.x, point.y]
     };
     let bulge = |share: f64| 6.0 * (-(30.0 * (share - 0.5).min(share)).powi(2)).exp();
     let widths = |share: f64| [0.5 + bulge((share + 0.5) % 1.0), 1.0 + 0.6 * (TAU * share).sin()];
-    road((0..400).map(point).collect(), widths)
+    road((0..points).map(point).collect(), widths)
 }
 
 /// The first is the stadium. All are valid.
@@ -120,7 +120,7 @@ fn imported(device: &Device) -> Pipeline {
     let generated = make(&Config::default(), Seeds::run(5, 1), &Device::cpu());
     let hexagon = (0..6).map(|step| Vec2::from_angle(TAU * f64::from(step) / 6.0) * 5.0);
     let hexagon = road(hexagon.map(|point| [point.x, point.y]).collect(), |_| [2.0, 0.5]);
-    let roads = [stadium(), flower(), hexagon, generated.get(0).unwrap().to_road()];
+    let roads = [stadium(), flower(400), hexagon, generated.get(0).unwrap().to_road()];
     let pipeline = Pipeline::from_roads(&Config::default(), &roads, device).unwrap();
     assert_eq!(pipeline.tracks().unwrap().valid_count(), roads.len());
     pipeline
@@ -149,7 +149,13 @@ fn batches() -> impl Iterator<Item = &'static Batch> {
         pipeline.generate(&Seeds::run(2, 4)).unwrap();
         devices().iter().map(batch).chain([Batch::of(&pipeline)]).collect()
     });
-    IMPORTED.iter().chain(GENERATED.iter())
+    // A search skips blocks of 16 edges, up to 32 blocks at a time. The last lap has no padding.
+    static LONG: LazyLock<Vec<Batch>> = LazyLock::new(|| {
+        let roads = [129, 512, 527, 1041].map(flower);
+        let pipeline = |device| Pipeline::from_roads(&Config::default(), &roads, device).unwrap();
+        devices().iter().map(|device| Batch::of(&pipeline(device))).collect()
+    });
+    IMPORTED.iter().chain(GENERATED.iter()).chain(LONG.iter())
 }
 
 #[track_caller]

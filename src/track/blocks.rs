@@ -1,0 +1,92 @@
+//! Circles round short stretches of each road, so that a query need not read a whole lap.
+//!
+//! They follow the fields in a batch's buffer. Only a device has them: they are worked out from the
+//! fields wherever a track is stored, and are in no file.
+
+use super::{Field, Shelf};
+use crate::math::Vec2;
+use crate::team::prelude::*;
+
+/// The edges in a block, but for a lap's last.
+pub const BLOCK: usize = 16;
+/// Words after the last track's blocks, which a run of radii may read.
+pub(super) const OVERRUN: usize = 16;
+/// Radii are so much too long, for rounding.
+const SLACK: f32 = 1.0001;
+
+#[cube]
+#[inline(always)]
+pub(super) fn block_words(capacity: usize) -> usize {
+    1 + 3 * capacity.div_ceil(BLOCK)
+}
+
+/// A row of x and y pairs.
+#[cube]
+#[inline(always)]
+pub fn point_at(points: Row, index: usize) -> Vec2 {
+    Vec2::new(points.get(2 * index), points.get(2 * index + 1))
+}
+
+/// One track's blocks.
+#[derive(CubeType, Clone, Copy)]
+pub struct Blocks {
+    pub count: usize,
+    /// The centerline's point in the middle of each.
+    pub middles: Row,
+    /// How far from that its stretch of both borders goes.
+    pub radii: Row,
+    /// One word: the furthest that a border is from the centerline.
+    reach: Row,
+}
+
+#[cube]
+impl Blocks {
+    /// Those of the track in `slot`, which has `points`.
+    #[inline(always)]
+    pub fn new(shelf: Shelf, slot: usize, points: usize) -> Blocks {
+        let (reach, count) = (shelf.blocks(slot), points.div_ceil(BLOCK));
+        Blocks { count, middles: reach.skip(1usize), radii: reach.skip(1 + 2 * count), reach }
+    }
+
+    #[inline(always)]
+    pub fn reach(self) -> f32 {
+        self.reach.get(0usize)
+    }
+}
+
+/// The bits of the greater squared distance from `from` to the borders' points at `index`. Floats
+/// that are not negative are in the order of their bits, whose maximum vectorizes.
+#[cube]
+#[inline(always)]
+fn further(left: Row, right: Row, index: usize, from: Vec2) -> u32 {
+    let (left, right) = (point_at(left, index).minus(from), point_at(right, index).minus(from));
+    max(left.length_squared(), right.length_squared()).to_bits()
+}
+
+/// Works out the blocks of the track in `slot`, whose fields all of the team can read.
+#[cube]
+#[inline(always)]
+pub fn survey(team: Team, shelf: Shelf, slot: usize) {
+    let count = shelf.field(slot, Field::Count).word(0usize) as usize;
+    let (blocks, center) = (Blocks::new(shelf, slot, count), shelf.field(slot, Field::Center));
+    let (left, right) = (shelf.field(slot, Field::Left), shelf.field(slot, Field::Right));
+    let mut widest: u32 = 0;
+    for block in each(blocks.count) {
+        let (start, end) = (block * BLOCK, (block * BLOCK + BLOCK).min(count));
+        let middle = point_at(center, (start + end) / 2);
+        let mut radius = further(left, right, select(end < count, end, 0usize), middle);
+        for place in 0..BLOCK {
+            let (index, exists) = (start + place, (place as u32) < (end - start) as u32);
+            let width = further(left, right, index, point_at(center, index));
+            radius = radius.max(select(exists, further(left, right, index, middle), 0u32));
+            widest = widest.max(select(exists, width, 0u32));
+        }
+        blocks.middles.set(2 * block, middle.x);
+        blocks.middles.set(2 * block + 1, middle.y);
+        blocks.radii.set(block, SLACK * f32::from_bits(radius).sqrt());
+    }
+    let reach = f32::from_bits(u32::MAX - team.least_word(u32::MAX - widest)).sqrt();
+    if leader() {
+        blocks.reach.set(0usize, reach);
+    }
+}
