@@ -51,7 +51,8 @@ pub unsafe fn gather(
     kernel: Gather,
 ) -> Result<Buffer> {
     let len = layout.shape.iter().map(|&side| side as usize).product();
-    let (out, args) = (queue.allocate(len)?, [&layout.shape[..], &layout.strides, &[layout.first]]);
+    let (out, args) =
+        (queue.allocate_result(len)?, [&layout.shape[..], &layout.strides, &[layout.first]]);
     unsafe { queue.launch(kernel, len, &[raw, &out], &args.concat())? };
     Ok(out)
 }
@@ -62,7 +63,7 @@ pub unsafe fn gather(
 ///
 /// `flags` is a buffer of `queue` that holds those words.
 pub unsafe fn pack(queue: &Queue, flags: &Buffer, len: usize) -> Result<Buffer> {
-    let out = queue.allocate(len.div_ceil(4))?;
+    let out = queue.allocate_result(len.div_ceil(4))?;
     unsafe { queue.launch(Pack, len.div_ceil(4), &[flags, &out], &[len as u32])? };
     Ok(out)
 }

@@ -1,10 +1,10 @@
 //! Running kernels as ordinary Rust, on rayon's threads.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
-use super::{Crew, Kernel};
+use super::{Crew, Kernel, lock};
 use crate::error::{Error, Result};
 use crate::team::{HOST_TEAM_WORDS, Job, MAX_ARGS, MAX_BUFFERS, Team};
 use crate::track::HostWords;
@@ -44,7 +44,7 @@ impl CpuQueue {
             Crew::Solo => HOST_TEAM_WORDS,
             Crew::Team { scratch_words, .. } => HOST_TEAM_WORDS + scratch_words,
         };
-        let mut scratch = self.scratch.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut scratch = lock(&self.scratch);
         scratch.retain(|block| block.as_slice().len() >= words);
         while scratch.len() < workers {
             scratch.push(HostWords::zeroed(words)?);
@@ -81,7 +81,7 @@ impl CpuQueue {
                 }
             }
         };
-        let interrupt = self.interrupt.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let interrupt = lock(&self.interrupt).clone();
         if workers == 1 {
             work(&scratch[0], interrupt);
         } else {

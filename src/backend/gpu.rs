@@ -1,15 +1,15 @@
 //! One stream of work on a CubeCL runtime, with the checks that CubeCL leaves out.
 
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use cubecl::prelude::*;
 use cubecl::server::{Handle, KernelArguments};
 use cubecl::stream_id::StreamId;
 use cubecl::{InfoBuilder, MemoryAllocationMode};
 
+use super::lock;
 use super::program::{CUT_SHORT, LAUNCHES, Program, STATUS_WORDS, Target};
-use super::recent::{Recent, words_in};
 use crate::error::{Error, Result};
 use crate::team::{MAX_ARGS, Planes};
 
@@ -32,7 +32,6 @@ pub trait GpuQueue: Send + Sync {
     fn check_room(&self, words: usize) -> Result<()>;
     fn allocate(&self, words: usize) -> Result<Handle>;
     fn upload(&self, words: &[u32]) -> Result<Handle>;
-    fn constant(&self, words: &[u32]) -> Result<Handle>;
     fn launch(
         &self,
         program: Program,
@@ -64,8 +63,8 @@ pub struct Opened<R: Runtime> {
 /// other threads from 0 and folds all onto 128, so these start half-way.
 static STREAMS: Mutex<(u64, Vec<u64>)> = Mutex::new((64, Vec::new()));
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+fn words_in(handle: &Handle) -> usize {
+    handle.size_in_used() as usize / 4
 }
 
 impl<R: Runtime> Gpu for Opened<R> {
@@ -82,13 +81,7 @@ impl<R: Runtime> Gpu for Opened<R> {
             device.client.allocation_mode(MemoryAllocationMode::Persistent);
         }
         let status = device.client.create_from_slice(&[0; 4 * STATUS_WORDS]);
-        Ok(Box::new(Stream {
-            device,
-            stream,
-            status,
-            state: Mutex::default(),
-            recent: Mutex::default(),
-        }))
+        Ok(Box::new(Stream { device, stream, status, state: Mutex::default() }))
     }
 }
 
@@ -97,7 +90,6 @@ struct Stream<R: Runtime> {
     stream: u64,
     status: Handle,
     state: Mutex<State>,
-    recent: Mutex<Recent>,
 }
 
 #[derive(Default)]
@@ -148,15 +140,11 @@ impl<R: Runtime> GpuQueue for Stream<R> {
         if words > self.max_buffer_words() {
             return Err(self.no_room(words));
         }
-        if let Some(handle) = lock(&self.recent).unused(words.max(1)) {
-            return Ok(handle);
-        }
         self.check_room(words)?;
         let handle = self.device.client.empty(4 * words.max(1));
         // A failed allocation is only found out by asking for its memory.
         let found = self.guarded(|| self.device.client.get_resource(handle.clone()));
         found.map_err(|_| self.no_room(words))?;
-        lock(&self.recent).note_allocation(&handle);
         Ok(handle)
     }
 
@@ -168,10 +156,6 @@ impl<R: Runtime> GpuQueue for Stream<R> {
         let mut padded = words.to_vec();
         padded.resize(words.len().next_power_of_two().min(self.max_buffer_words()), 0);
         Ok(self.device.client.create(cubecl::bytes::Bytes::from_elems(padded)))
-    }
-
-    fn constant(&self, words: &[u32]) -> Result<Handle> {
-        lock(&self.recent).constant(words, || self.upload(words))
     }
 
     fn launch(
@@ -256,7 +240,6 @@ impl<R: Runtime> GpuQueue for Stream<R> {
 impl<R: Runtime> Drop for Stream<R> {
     fn drop(&mut self) {
         lock(&self.state).spill = None;
-        *lock(&self.recent) = Recent::default();
         // Takes any error that is left, which the stream's next user must not see.
         let _ = self.guarded(|| cubecl::future::block_on(self.device.client.sync()));
         self.device.client.memory_cleanup();

@@ -12,6 +12,7 @@ use cudarc::driver::{DriverError, result};
 
 use super::cuda::in_context;
 use super::gpu::Opened;
+use super::queue::Runner;
 use super::{Buffer, Queue};
 use crate::error::{Error, Result};
 use crate::track::HostWords;
@@ -86,10 +87,10 @@ pub struct Port {
 impl Port {
     /// Waits, and finds the words of a buffer, unless they are WGPU's.
     pub fn locate(&self, buffer: &Buffer, words: Range<usize>) -> Result<Option<Span>> {
-        let (handle, gpu) = match (buffer, &*self.queue) {
+        let (handle, gpu) = match (buffer, &self.queue.runner) {
             (Buffer::Host(host), _) => return Ok(Some(Span::of_words(&host.as_slice()[words]))),
-            (Buffer::Device(handle), Queue::Gpu(gpu)) => (handle, gpu),
-            (Buffer::Device(_), Queue::Cpu(_)) => unreachable!("the buffer is of another queue"),
+            (Buffer::Device(handle), Runner::Gpu(gpu)) => (handle, gpu),
+            (Buffer::Device(_), Runner::Cpu(_)) => unreachable!("the buffer is of another queue"),
         };
         let Some(cuda) = gpu.opened().downcast_ref::<Opened<CudaRuntime>>() else {
             return Ok(None);
@@ -142,9 +143,9 @@ impl Port {
     ///
     /// The span is readable once the work that its device was given has finished.
     pub unsafe fn take(&self, span: Span) -> Result<Buffer> {
-        match (span.place, &*self.queue) {
-            (Place::Host, Queue::Cpu(_)) => Ok(Buffer::Host(Arc::new(unsafe { span.read()? }))),
-            (Place::Host, Queue::Gpu(_)) => self.queue.upload(unsafe { span.read()? }.as_slice()),
+        match (span.place, &self.queue.runner) {
+            (Place::Host, Runner::Cpu(_)) => Ok(Buffer::Host(Arc::new(unsafe { span.read()? }))),
+            (Place::Host, Runner::Gpu(_)) => self.queue.upload(unsafe { span.read()? }.as_slice()),
             (Place::Cuda(ordinal), _) if span.place == self.place => unsafe {
                 self.join(ordinal, &[span])
             },
@@ -158,7 +159,7 @@ impl Port {
     /// Copies spans of this CUDA device, end to end, into a new buffer.
     unsafe fn join(&self, ordinal: usize, spans: &[Span]) -> Result<Buffer> {
         let words = spans.iter().map(|span| span.bytes).sum::<usize>().div_ceil(4);
-        let buffer = self.queue.allocate(words)?;
+        let buffer = self.queue.allocate_result(words)?;
         let mut to = self.locate(&buffer, 0..words)?.expect("CUDA buffers have addresses").address;
         drive(ordinal, || {
             result::ctx::synchronize()?;

@@ -1,14 +1,15 @@
 //! Buffers and launches, the same on every backend.
 
 use std::ops::Range;
-use std::sync::{Arc, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use cubecl::server::Handle;
 
 use super::cpu::{CpuQueue, Interrupt};
 use super::gpu::GpuQueue;
 use super::program::Program;
-use super::{Device, Kernel, solo_kernel};
+use super::recent::Recent;
+use super::{Device, Kernel, lock, solo_kernel};
 use crate::error::Result;
 use crate::team::prelude::*;
 use crate::team::{MAX_ARGS, MAX_BUFFERS};
@@ -46,62 +47,72 @@ impl Buffer {
 }
 
 /// Work that runs in order on one device. Queues do not disturb each other.
-pub enum Queue {
+pub struct Queue {
+    // These buffers drop before the runner, which then frees them.
+    recent: Mutex<Recent>,
+    pub(super) runner: Runner,
+}
+
+pub(super) enum Runner {
     Cpu(CpuQueue),
     Gpu(Box<dyn GpuQueue>),
 }
 
 impl Queue {
     pub fn new(device: &Device) -> Result<Self> {
-        Ok(match device.gpu() {
-            Some(gpu) => Self::Gpu(gpu.queue()?),
-            None => Self::Cpu(CpuQueue::default()),
-        })
+        let runner = match device.gpu() {
+            Some(gpu) => Runner::Gpu(gpu.queue()?),
+            None => Runner::Cpu(CpuQueue::default()),
+        };
+        Ok(Self { recent: Mutex::default(), runner })
     }
 
     /// The largest buffer.
     pub fn max_buffer_words(&self) -> usize {
-        match self {
-            Self::Cpu(_) => isize::MAX as usize / 4,
-            Self::Gpu(gpu) => gpu.max_buffer_words(),
+        match &self.runner {
+            Runner::Cpu(_) => isize::MAX as usize / 4,
+            Runner::Gpu(gpu) => gpu.max_buffer_words(),
         }
     }
 
     /// Whether the driver ends all loops after about 65,535 iterations of a unit in one launch.
     pub fn limits_loops(&self) -> bool {
-        matches!(self, Self::Gpu(gpu) if gpu.target().limits_loops)
+        matches!(&self.runner, Runner::Gpu(gpu) if gpu.target().limits_loops)
     }
 
     /// Fails at once if several buffers of `words` in all would not fit.
     pub fn check_room(&self, words: usize) -> Result<()> {
-        match self {
-            Self::Cpu(_) => Ok(()),
-            Self::Gpu(gpu) => gpu.check_room(words),
+        match &self.runner {
+            Runner::Cpu(_) => Ok(()),
+            Runner::Gpu(gpu) => gpu.check_room(words),
         }
     }
 
     /// A buffer with no known contents.
     pub fn allocate(&self, words: usize) -> Result<Buffer> {
-        Ok(match self {
-            Self::Cpu(_) => Buffer::Host(Arc::new(HostWords::zeroed(words)?)),
-            Self::Gpu(gpu) => Buffer::Device(Arc::new(gpu.allocate(words)?)),
+        Ok(match &self.runner {
+            Runner::Cpu(_) => Buffer::Host(Arc::new(HostWords::zeroed(words)?)),
+            Runner::Gpu(gpu) => Buffer::Device(Arc::new(gpu.allocate(words)?)),
         })
+    }
+
+    /// Like [`Queue::allocate`], for what is made again and again. Its memory is used again once
+    /// all clones are dropped, and until then it [is shared](Buffer::is_shared).
+    pub fn allocate_result(&self, words: usize) -> Result<Buffer> {
+        lock(&self.recent).result(words, || self.allocate(words))
     }
 
     /// A buffer that starts with `words`.
     pub fn upload(&self, words: &[u32]) -> Result<Buffer> {
-        Ok(match self {
-            Self::Cpu(_) => Buffer::Host(Arc::new(HostWords::copy_of(words)?)),
-            Self::Gpu(gpu) => Buffer::Device(Arc::new(gpu.upload(words)?)),
+        Ok(match &self.runner {
+            Runner::Cpu(_) => Buffer::Host(Arc::new(HostWords::copy_of(words)?)),
+            Runner::Gpu(gpu) => Buffer::Device(Arc::new(gpu.upload(words)?)),
         })
     }
 
     /// Like [`Queue::upload`], for words that no kernel writes. Equal ones may share a buffer.
     pub fn constant(&self, words: &[u32]) -> Result<Buffer> {
-        match self {
-            Self::Cpu(_) => self.upload(words),
-            Self::Gpu(gpu) => Ok(Buffer::Device(Arc::new(gpu.constant(words)?))),
-        }
+        lock(&self.recent).constant(words, || self.upload(words))
     }
 
     /// A new buffer with the first `words` of `buffer`, copied on the device.
@@ -131,13 +142,13 @@ impl Queue {
     ) -> Result<()> {
         assert!(buffers.len() <= MAX_BUFFERS && args.len() <= MAX_ARGS);
         let args = std::array::from_fn(|index| args.get(index).copied().unwrap_or(0));
-        match self {
+        match &self.runner {
             _ if jobs == 0 => Ok(()),
-            Self::Cpu(cpu) => {
+            Runner::Cpu(cpu) => {
                 let buffers: Vec<_> = buffers.iter().map(|buffer| buffer.host()).collect();
                 unsafe { cpu.launch(kernel, jobs, &buffers, args) }
             }
-            Self::Gpu(gpu) => {
+            Runner::Gpu(gpu) => {
                 let buffers: Vec<_> = buffers.iter().map(|buffer| buffer.handle()).collect();
                 gpu.launch(Program::new(kernel, buffers.len(), gpu.target()), jobs, &buffers, args)
             }
@@ -146,24 +157,24 @@ impl Queue {
 
     /// Waits for all launches, and fails unless each ran to its end.
     pub fn wait(&self) -> Result<()> {
-        match self {
-            Self::Cpu(_) => Ok(()),
-            Self::Gpu(gpu) => gpu.wait(),
+        match &self.runner {
+            Runner::Cpu(_) => Ok(()),
+            Runner::Gpu(gpu) => gpu.wait(),
         }
     }
 
     /// Waits, then copies a range of a buffer to the host.
     pub fn read(&self, buffer: &Buffer, range: Range<usize>, into: &mut [u32]) -> Result<()> {
-        match self {
-            Self::Cpu(_) => into.copy_from_slice(&buffer.host().as_slice()[range]),
-            Self::Gpu(gpu) => gpu.read(buffer.handle(), range, into)?,
+        match &self.runner {
+            Runner::Cpu(_) => into.copy_from_slice(&buffer.host().as_slice()[range]),
+            Runner::Gpu(gpu) => gpu.read(buffer.handle(), range, into)?,
         }
         Ok(())
     }
 
     pub fn set_interrupt(&self, interrupt: Option<Interrupt>) {
-        if let Self::Cpu(cpu) = self {
-            *cpu.interrupt.lock().unwrap_or_else(PoisonError::into_inner) = interrupt;
+        if let Runner::Cpu(cpu) = &self.runner {
+            *lock(&cpu.interrupt) = interrupt;
         }
     }
 }

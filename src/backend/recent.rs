@@ -1,49 +1,83 @@
-//! A stream's latest buffers. Allocating or uploading one takes longer than a query does.
+//! A queue's latest buffers. Allocating or uploading one can take longer than a query does.
 
 use std::collections::VecDeque;
+use std::sync::atomic::{Ordering, fence};
 
-use cubecl::server::Handle;
-
+use super::Buffer;
 use crate::error::Result;
 
 /// Enough for a loop of several queries that each hold on to their last answers.
 const KEPT: usize = 16;
+/// The most words that stay unused while more are allocated.
+const IDLE_WORDS: usize = 32 << 20;
 
-pub fn words_in(handle: &Handle) -> usize {
-    handle.size_in_used() as usize / 4
-}
-
-/// Keeping them costs no memory: a stream's pool does not shrink until the stream is dropped.
+/// Each list starts with the buffer that was used last.
 #[derive(Default)]
 pub struct Recent {
-    allocations: VecDeque<Handle>,
-    constants: VecDeque<(Vec<u32>, Handle)>,
+    results: VecDeque<(usize, Buffer)>,
+    constants: VecDeque<(Vec<u32>, Buffer)>,
 }
 
-fn keep<T>(kept: &mut VecDeque<T>, new: T) {
-    kept.push_front(new);
+fn keep<T>(kept: &mut VecDeque<(T, Buffer)>, key: T, buffer: Buffer) -> Buffer {
+    kept.push_front((key, buffer.clone()));
     kept.truncate(KEPT);
+    buffer
 }
 
 impl Recent {
-    pub fn note_allocation(&mut self, handle: &Handle) {
-        keep(&mut self.allocations, handle.clone());
-    }
-
-    /// An allocation of this size that nothing else holds.
-    pub fn unused(&self, words: usize) -> Option<Handle> {
-        self.allocations.iter().find(|kept| words_in(kept) == words && kept.can_mut()).cloned()
+    /// A buffer of so many `words` that no one else holds, from `allocate` if there is none.
+    pub fn result(
+        &mut self,
+        words: usize,
+        allocate: impl FnOnce() -> Result<Buffer>,
+    ) -> Result<Buffer> {
+        let free = self.results.iter().position(|(len, kept)| *len == words && !kept.is_shared());
+        let buffer = if let Some((_, free)) = free.and_then(|place| self.results.remove(place)) {
+            // Another thread's last reads come before our writes.
+            fence(Ordering::Acquire);
+            free
+        } else {
+            let mut idle = 0;
+            self.results.retain(|(len, kept)| {
+                kept.is_shared() || {
+                    idle += len;
+                    idle <= IDLE_WORDS
+                }
+            });
+            allocate()?
+        };
+        Ok(keep(&mut self.results, words, buffer))
     }
 
     /// The buffer with these words, from `upload` if there is none.
     pub fn constant(
         &mut self,
         words: &[u32],
-        upload: impl FnOnce() -> Result<Handle>,
-    ) -> Result<Handle> {
-        if let Some((_, handle)) = self.constants.iter().find(|(kept, _)| kept == words) {
-            return Ok(handle.clone());
+        upload: impl FnOnce() -> Result<Buffer>,
+    ) -> Result<Buffer> {
+        let known = self.constants.iter().position(|(kept, _)| kept == words);
+        let (words, buffer) = match known.and_then(|place| self.constants.remove(place)) {
+            Some(known) => known,
+            None => (words.to_vec(), upload()?),
+        };
+        Ok(keep(&mut self.constants, words, buffer))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::track::HostWords;
+
+    #[test]
+    fn results_of_ever_new_sizes_do_not_pile_up() {
+        let mut recent = Recent::default();
+        for words in IDLE_WORDS / 3..IDLE_WORDS / 3 + 8 {
+            let allocate = || Ok(Buffer::Host(Arc::new(HostWords::zeroed(words)?)));
+            recent.result(words, allocate).unwrap();
         }
-        upload().inspect(|handle| keep(&mut self.constants, (words.to_vec(), handle.clone())))
+        assert_eq!(recent.results.len(), 3);
     }
 }

@@ -140,9 +140,9 @@ pub struct Answers {
 }
 
 impl Answers {
-    /// Memory for a kernel to fill.
+    /// Memory for a kernel to fill, which no one else can see.
     pub(super) fn blank(queue: &Arc<Queue>, form: Arc<Form>) -> Result<Self> {
-        Ok(Self { buffer: queue.allocate(form.words)?, queue: queue.clone(), form })
+        Ok(Self { buffer: queue.allocate_result(form.words)?, queue: queue.clone(), form })
     }
 
     /// Every array that was asked for. Nothing is copied.
@@ -180,37 +180,6 @@ impl fmt::Debug for Answers {
             fields.field(part.output.name(), &part.shape);
         }
         fields.finish()
-    }
-}
-
-/// Answers of one form, whose memory is used again once nobody else holds them.
-pub struct Pool {
-    kept: Vec<Answers>,
-    pub queue: Arc<Queue>,
-    pub form: Arc<Form>,
-}
-
-impl Pool {
-    /// Enough for a loop that holds the last step's answers and the ones before.
-    const KEPT: usize = 3;
-
-    pub fn new(queue: &Arc<Queue>, form: Arc<Form>) -> Self {
-        Self { kept: Vec::new(), queue: queue.clone(), form }
-    }
-
-    /// Memory that no one else can see.
-    pub fn take(&mut self) -> Result<Answers> {
-        if let Some(free) = self.kept.iter().find(|answers| !answers.buffer.is_shared()) {
-            // Another thread's last reads come before our writes.
-            std::sync::atomic::fence(std::sync::atomic::Ordering::Acquire);
-            return Ok(free.clone());
-        }
-        let answers = Answers::blank(&self.queue, self.form.clone())?;
-        if self.kept.len() == Self::KEPT {
-            self.kept.remove(0);
-        }
-        self.kept.push(answers.clone());
-        Ok(answers)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Cars that follow the kinematic bicycle model.
 
-use super::answers::{Form, Pool};
+use super::answers::Form;
 use super::pose::{Pose, all_finite, copy_pose, tamed, write_pose};
 use super::{Answers, Body, Output, POSITIVE, SpeedLimits, check};
 use crate::backend::{DeviceArray, Input, solo_kernel};
@@ -116,7 +116,6 @@ pub struct Cars {
     per_track: usize,
     poses: DeviceArray,
     state: Answers,
-    pool: Pool,
 }
 
 impl Cars {
@@ -128,17 +127,9 @@ impl Cars {
     ) -> Result<Self> {
         let (args, poses) = (bicycle.args()?, tracks.rows(poses.into(), "poses", &[3])?);
         let form = Form::new(poses.lead(), [(Output::Poses, None), (Output::Speed, None)])?;
-        let mut pool = Pool::new(&tracks.queue, form);
-        let (state, per_track) = (pool.take()?, poses.per_track);
-        let mut cars = Self {
-            bicycle,
-            args,
-            tracks: tracks.len(),
-            per_track,
-            poses: poses.array,
-            state,
-            pool,
-        };
+        let (state, per_track) = (Answers::blank(&tracks.queue, form)?, poses.per_track);
+        let mut cars =
+            Self { bicycle, args, tracks: tracks.len(), per_track, poses: poses.array, state };
         cars.place(&cars.poses.clone(), &vec![true; tracks.len()])?;
         Ok(cars)
     }
@@ -163,8 +154,8 @@ impl Cars {
     /// finite. Cars do not reverse.
     pub fn drive<'a>(&mut self, actions: impl Into<Input<'a>>) -> Result<()> {
         let actions = self.rows(actions.into(), "actions", 2)?;
-        let args = [&self.args[..], &[self.pool.form.start(Output::Speed), actions.start as u32]];
-        let (new, cars) = (self.pool.take()?, self.tracks * self.per_track);
+        let args = [&self.args[..], &[self.state.form.start(Output::Speed), actions.start as u32]];
+        let (new, cars) = (self.blank()?, self.tracks * self.per_track);
         let buffers = [&self.state.buffer, &new.buffer, &actions.buffer];
         // SAFETY: each car has an action, and writes its own state where no one else can see it.
         unsafe { new.queue.launch(DriveCars, cars, &buffers, &args.concat())? };
@@ -181,9 +172,9 @@ impl Cars {
         let poses = self.rows(poses.into(), "poses", 3)?;
         let (mask, per_flag) = mask.into().mask(&self.state.queue, self.tracks, self.per_track)?;
         let mask = mask.apart_from(&[&poses.buffer])?;
-        let speeds = self.pool.form.start(Output::Speed);
+        let speeds = self.state.form.start(Output::Speed);
         let args = [speeds, poses.start as u32, mask.start as u32, per_flag as u32];
-        let (new, cars) = (self.pool.take()?, self.tracks * self.per_track);
+        let (new, cars) = (self.blank()?, self.tracks * self.per_track);
         let buffers = [&self.state.buffer, &new.buffer, &poses.buffer, &mask.buffer];
         // SAFETY: each car has a pose and a flag, and writes its own state, which no one else sees.
         unsafe { new.queue.launch(PlaceCars, cars, &buffers, &args)? };
@@ -194,6 +185,10 @@ impl Cars {
     fn rows(&self, input: Input, name: &str, width: usize) -> Result<DeviceArray> {
         let rows = input.rows(&self.state.queue, self.tracks, name, &[width])?;
         rows.exactly(self.per_track, name)?.array.apart_from(&[&self.state.buffer])
+    }
+
+    fn blank(&self) -> Result<Answers> {
+        Answers::blank(&self.state.queue, self.state.form.clone())
     }
 
     fn adopt(&mut self, state: Answers) -> Result<()> {

@@ -1,13 +1,15 @@
 //! Tracks with agents on them: all the questions in one launch, with progress and resets.
 
-use super::answers::{Form, Pool};
+use std::sync::Arc;
+
+use super::answers::Form;
 use super::ask::REMEMBERED_HINTS;
 use super::pose::copy_pose;
 use super::progress::{ARC, EPISODE, LENGTH, MEMORY_WORDS};
 use super::questions::Asker;
 use super::spawn::{agent_in_batch, spawn};
 use super::{Answers, Output, Questions, Spawn};
-use crate::backend::{Buffer, DeviceArray, Input, solo_kernel};
+use crate::backend::{Buffer, DeviceArray, Input, Queue, solo_kernel};
 use crate::error::{Error, Result};
 use crate::pipeline::{DeviceTracks, Pipeline};
 use crate::team::prelude::*;
@@ -58,8 +60,10 @@ pub struct Course {
     config: CourseConfig,
     asker: Asker,
     memory: Buffer,
-    answers: Pool,
-    poses: Pool,
+    /// The form of what a reset gives.
+    poses: Arc<Form>,
+    /// That of the buffers above.
+    queue: Arc<Queue>,
     pipeline: Pipeline,
 }
 
@@ -84,8 +88,8 @@ impl Course {
         let mut course = Self {
             config: config.clone(),
             memory: tracks.queue.upload(&vec![0; tracks.len() * agents * MEMORY_WORDS])?,
-            answers: Pool::new(&tracks.queue, asker.form.clone()),
-            poses: Pool::new(&tracks.queue, poses),
+            poses,
+            queue: tracks.queue.clone(),
             asker,
             pipeline,
         };
@@ -128,9 +132,7 @@ impl Course {
 
     /// Changes what later steps answer, such as the discs after a reset. Progress carries on.
     pub fn set_questions(&mut self, questions: &Questions) -> Result<()> {
-        let tracks = self.own_tracks()?;
-        let asker = Self::asker(tracks, &self.config, questions)?;
-        self.answers = Pool::new(&tracks.queue, asker.form.clone());
+        let asker = Self::asker(self.own_tracks()?, &self.config, questions)?;
         (self.asker, self.config.questions) = (asker, questions.clone());
         Ok(())
     }
@@ -140,12 +142,9 @@ impl Course {
     /// first step after an agent's reset. Every array starts with the axes `[tracks, agents]`.
     pub fn step<'a>(&mut self, poses: impl Into<Input<'a>>) -> Result<Answers> {
         let poses = self.own_tracks()?.rows(poses.into(), "poses", &[3])?;
-        let (poses, answers) = (poses.exactly(self.config.agents, "poses")?, self.answers.take()?);
-        // SAFETY: the asker, the memory and the unshared answers were made for this many poses.
-        unsafe {
-            self.asker.launch(self.tracks(), poses, &self.memory, REMEMBERED_HINTS, &answers)?
-        };
-        Ok(answers)
+        let poses = poses.exactly(self.config.agents, "poses")?;
+        // SAFETY: the asker and the memory were made for this many poses.
+        unsafe { self.asker.launch(self.tracks(), poses, &self.memory, REMEMBERED_HINTS) }
     }
 
     /// Respawns the agents that `mask` picks, and clears their progress. The mask has a flag for
@@ -157,7 +156,7 @@ impl Course {
         let (tracks, agents) = (self.own_tracks()?, self.config.agents);
         let (mask, per_flag) = mask.into().mask(&tracks.queue, tracks.len(), agents)?;
         let args = [&self.config.spawn.args(agents)?[..], &[mask.start as u32, per_flag as u32]];
-        let poses = self.poses.take()?;
+        let poses = Answers::blank(&self.queue, self.poses.clone())?;
         if on == Respawn::NewTrack {
             self.pipeline.regenerate_masked(&mask)?;
         }
@@ -169,7 +168,7 @@ impl Course {
 
     /// The tracks, unless `pipeline_mut` has swapped them for some that the buffers do not fit.
     fn own_tracks(&self) -> Result<&DeviceTracks> {
-        if std::sync::Arc::ptr_eq(&self.tracks().queue, &self.poses.queue) {
+        if Arc::ptr_eq(&self.tracks().queue, &self.queue) {
             return Ok(self.tracks());
         }
         Err(Error::Input("the course's pipeline was replaced: make a new course".into()))

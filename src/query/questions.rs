@@ -104,7 +104,7 @@ impl Questions {
 
 /// Checked questions about so many poses, ready to launch.
 pub struct Asker {
-    pub form: Arc<Form>,
+    form: Arc<Form>,
     kernel: Ask,
     table: Buffer,
     discs: Buffer,
@@ -144,27 +144,28 @@ impl Asker {
         })
     }
 
-    /// Fills `answers`. `hints` is the first hint in `memory` and the words from one to the next.
+    /// `hints` is the first hint in `memory` and the words from one to the next.
     ///
     /// # Safety
     ///
-    /// `tracks` and the shape of `poses` are those given to `new`. `answers` has this form, and no
-    /// one else holds it. `memory` is none of the other buffers and holds the hints, or one word if
-    /// their stride is 0; to follow progress, it is a course's.
+    /// `tracks` and the shape of `poses` are those given to `new`. `memory` is none of the other
+    /// buffers and holds the hints, or one word if their stride is 0; to follow progress, it is a
+    /// course's.
     pub unsafe fn launch(
         &self,
         tracks: &DeviceTracks,
         poses: Rows,
         memory: &Buffer,
         hints: [usize; 2],
-        answers: &Answers,
-    ) -> Result<()> {
+    ) -> Result<Answers> {
+        let answers = Answers::blank(&tracks.queue, self.form.clone())?;
         let Rows { array, per_track, width } = poses;
         let poses = array.apart_from(&[&self.discs])?;
         let args = [per_track, poses.start, width, hints[0], hints[1]].map(|arg| arg as u32);
         let buffers = [&poses.buffer, &self.table, &answers.buffer, memory, &self.discs];
         let args = [&args[..], &self.disc_args].concat();
-        unsafe { tracks.launch(self.kernel, per_track, &buffers, &args) }
+        unsafe { tracks.launch(self.kernel, per_track, &buffers, &args)? };
+        Ok(answers)
     }
 }
 
@@ -206,10 +207,8 @@ impl DeviceTracks {
             }
             None => (self.queue.constant(&[NO_HINTS])?, [0, 0]),
         };
-        let answers = Answers::blank(&self.queue, asker.form.clone())?;
-        // SAFETY: the asker and the answers were made for these poses, and each has a hint.
-        unsafe { asker.launch(self, poses, &memory, hints, &answers)? };
-        Ok(answers)
+        // SAFETY: the asker was made for these poses, and each has a hint.
+        unsafe { asker.launch(self, poses, &memory, hints) }
     }
 
     /// Where each point `[tracks, …, 2]` or pose is on its track: see [`Questions::localize`].
