@@ -51,15 +51,21 @@ impl Generate {
         }
 
         let count = seeds.len();
-        let batches = Batches::new(&config, seeds, &device)?;
+        let mut batches = Batches::new(&config, seeds, &device)?;
         let mut writer = Writer::create(path, &config, count, batches.capacity(), &options)?;
         let (progress, mut tally) = (progress(count), Tally::default());
-        for tracks in batches {
-            let tracks = tracks?;
-            writer.push(&tracks)?;
-            tally.add(&tracks);
-            progress.inc(tracks.len() as u64);
-        }
+        std::thread::scope(|scope| {
+            // Each batch is made while the one before is written. An error drops the receiver.
+            let (sender, made) = std::sync::mpsc::sync_channel(0);
+            scope.spawn(move || batches.try_for_each(|tracks| sender.send(tracks)));
+            for tracks in made {
+                let tracks = tracks?;
+                writer.push(&tracks)?;
+                tally.add(&tracks);
+                progress.inc(tracks.len() as u64);
+            }
+            Ok::<_, Error>(())
+        })?;
         drop(progress);
         // The tally's remedies matter most when no track was fit to export.
         let saved = writer.finish().inspect_err(|_| eprintln!("{tally}"))?;
