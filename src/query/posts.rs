@@ -11,22 +11,52 @@ use crate::pipeline::DeviceTracks;
 use crate::pipeline::resident::{place_in_batch, shelf};
 use crate::team::prelude::*;
 
+/// The lengths of a run of edges. Past the last they are 0.
+#[cube]
+#[inline(always)]
+fn edge_lengths(border: Line, run: usize) -> Lanes {
+    let mut lengths = Lanes::splat(0.0);
+    for lane in lanes() {
+        let edge = run * run_width() + lane;
+        let exists = (edge as u32) < border.count as u32;
+        lengths.set(lane, select(exists, border.edge(edge).length(), 0.0f32));
+    }
+    lengths
+}
+
+#[cube]
+#[inline(always)]
+fn perimeter(border: Line) -> f32 {
+    let mut total: f32 = 0.0;
+    for run in 0..runs(border.count) {
+        let lengths = edge_lengths(border, run);
+        for lane in lanes() {
+            total += lengths.get(lane);
+        }
+    }
+    total
+}
+
 /// Writes `count` poses to `out`, `step` apart along `border`.
 #[cube]
 #[inline(always)]
 fn space_out(border: Line, count: usize, step: f32, out: Row) {
-    let mut edge: usize = 0;
+    let mut index: usize = 0;
     // Measured from the edge's start, so that rounding does not grow with the lap.
     let mut along: f32 = 0.0;
-    for index in 0..count {
-        while (along >= border.edge(edge).length()) & (edge + 1 < border.count) {
-            along -= border.edge(edge).length();
-            edge += 1;
+    for run in 0..runs(border.count) {
+        let lengths = edge_lengths(border, run);
+        for lane in lanes() {
+            let (edge, length) = (run * run_width() + lane, lengths.get(lane));
+            while ((along < length) | (edge + 1 == border.count)) & (index < count) {
+                let place = Place { edge, share: min(along / max(length, TINY), 1.0) };
+                let forward = border.edge(edge);
+                write_pose(out.skip(3 * index), border.point(place), atan2(forward.y, forward.x));
+                along += step;
+                index += 1;
+            }
+            along -= length;
         }
-        let (now, forward) = (edge, border.edge(edge));
-        let place = Place { edge: now, share: min(along * forward.inverse_length(), 1.0) };
-        write_pose(out.skip(3 * index), border.point(place), atan2(forward.y, forward.x));
-        along += step;
     }
 }
 
@@ -41,10 +71,7 @@ fn line_borders(job: &Job) {
     if border.count == 0 {
         write_pose(out, Vec2::new(0.0, 0.0), 0.0f32);
     } else {
-        let mut length: f32 = 0.0;
-        for edge in 0..border.count {
-            length += border.edge(edge).length();
-        }
+        let length = perimeter(border);
         count = select(spacing > 0.0, ceil_index(length / spacing, rows).max(1usize), rows);
         space_out(border, count, length / float(count), out);
     }
