@@ -1,7 +1,7 @@
 """`generate` and `step` on 4,096 tracks from Python, to set beside Rust's figures:
 
 cargo bench --bench generate -- "one-call|bezier/4096"
-cargo bench --bench queries -- cpu/step
+cargo bench --bench queries -- "cpu/step, default"
 python benches/python.py cpu
 """
 

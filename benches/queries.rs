@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use hairpin::query::{Answers, Bicycle, Cars, Course, CourseConfig, Lidar, Questions, Spawn};
-use hairpin::{Backend, Config, Device, DeviceTracks, Pipeline, Seeds};
+use hairpin::{Backend, Config, Device, DeviceTracks, Pipeline, Seeds, Track};
 
 const TRACKS: usize = 4096;
 const HALF_WIDTH: f32 = 0.1;
@@ -72,13 +72,29 @@ fn step(
 }
 
 /// Times boxes with no hints, at any heading and right up to the borders, so that many collide.
-fn boxes(criterion: &mut Criterion, pipeline: &Pipeline, per_track: usize) {
+fn boxes(criterion: &mut Criterion, pipeline: &Pipeline, per_track: usize, name: &str) {
     let (tracks, count) = (pipeline.resident(), TRACKS * per_track);
     let poses =
         tracks.spawn(per_track, Spawn::Anywhere { seed: 0, aside: 1.0, turned: PI }).unwrap();
     let body = Bicycle::for_half_width(HALF_WIDTH).body;
-    let name = format!("{count} boxes");
+    let name = format!("{count} boxes, {name} tracks");
     time(criterion, tracks, &name, count, || tracks.collide(&poses, body).unwrap());
+}
+
+/// Times scans from up to a road's width beyond the borders, with no hints.
+fn scans_off_the_road(criterion: &mut Criterion, pipeline: &Pipeline, name: &str) {
+    let beside = |track: Track| {
+        let index = track.index() % track.count();
+        let ([x, y], [left_x, left_y]) = (track.center()[index], track.left()[index]);
+        let aside = [-3.0, -2.0, -1.1, 1.1, 2.0, 3.0][track.index() % 6];
+        [x + aside * (left_x - x), y + aside * (left_y - y), track.index() as f32]
+    };
+    let poses: Vec<_> = pipeline.tracks().unwrap().iter().map(beside).collect();
+    let (tracks, lidar) = (pipeline.resident(), Some(Lidar::fan(64, 1.5 * PI, 100.0)));
+    let (poses, questions) =
+        (tracks.upload(&poses).unwrap(), Questions { lidar, ..Questions::NONE });
+    let name = format!("64 rays off the road, {name} tracks");
+    time(criterion, tracks, &name, TRACKS * 64, || tracks.ask(&poses, &questions, None).unwrap());
 }
 
 fn queries(criterion: &mut Criterion) {
@@ -86,26 +102,28 @@ fn queries(criterion: &mut Criterion) {
     let devices = backends.filter_map(|backend| Device::open(backend, 0).ok());
     for device in devices.filter(|device| !device.is_software()) {
         let default = Config::default();
-        let body = Some(Bicycle::for_half_width(HALF_WIDTH).body);
-        let look_ahead = Some((1..=16).map(|point| 0.5 * HALF_WIDTH * point as f32).collect());
-        let questions = Questions { body, look_ahead, ..Default::default() };
-        step(criterion, "step", pipeline(&default, &device), questions, TRACKS);
-
-        let tracks = pipeline(&default, &device);
-        for per_track in [1, 16] {
-            boxes(criterion, &tracks, per_track);
-        }
-
         // Relaxing lengthens a small track more than a large one, hence a scale over 10.
         let long = Config::from_toml("scale = 11").unwrap();
-        let ratio = mean_length(&pipeline(&long, &device)) / mean_length(&tracks);
-        assert!(ratio >= 10.0, "the long tracks are only {ratio} times as long");
+        let lengths = [&long, &default].map(|config| mean_length(&pipeline(config, &device)));
+        assert!(lengths[0] >= 10.0 * lengths[1], "the long tracks are too short: {lengths:?}");
+
         for (name, config) in [("default", &default), ("long", &long)] {
+            let body = Some(Bicycle::for_half_width(HALF_WIDTH).body);
+            let look_ahead = Some((1..=16).map(|point| 0.5 * HALF_WIDTH * point as f32).collect());
+            let questions = Questions { body, look_ahead, ..Default::default() };
+            let title = format!("step, {name} tracks");
+            step(criterion, &title, pipeline(config, &device), questions, TRACKS);
+
+            let tracks = pipeline(config, &device);
+            for per_track in [1, 16] {
+                boxes(criterion, &tracks, per_track, name);
+            }
+            scans_off_the_road(criterion, &tracks, name);
             for rays in [64, 1080] {
                 let lidar = Some(Lidar::fan(rays, 1.5 * PI, 100.0));
                 let questions = Questions { lidar, ..Default::default() };
-                let name = format!("{rays} rays, {name} tracks");
-                step(criterion, &name, pipeline(config, &device), questions, TRACKS * rays);
+                let title = format!("{rays} rays, {name} tracks");
+                step(criterion, &title, pipeline(config, &device), questions, TRACKS * rays);
             }
         }
     }
