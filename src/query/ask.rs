@@ -168,11 +168,12 @@ fn ask(job: &Job, #[comptime] team: bool) {
     let (agents, width) = (job.arg(AGENTS) as usize, job.arg(POSE_WIDTH) as usize);
     let slot = (job.index as u32 / agents as u32) as usize;
     let agent = place_in_batch(job, 0usize) * agents + job.index;
+    let sheet = Sheet { words: job.buffer(ANSWERS), directory: job.buffer(TABLE), agent };
     if !on_device() & (job.index == slot * agents) & (slot + 1 < shelf(job).tracks) {
-        Lap::new(shelf(job), slot + 1).prefetch(tamed(hint(job, agent + agents), FAR));
+        let arc = tamed(hint(job, agent + agents), FAR);
+        Lap::new(shelf(job), slot + 1).prefetch(arc, sheet.wants(Output::Ranges));
     }
     let lap = Lap::new(shelf(job), slot);
-    let sheet = Sheet { words: job.buffer(ANSWERS), directory: job.buffer(TABLE), agent };
     let row = job.buffer(POSES).skip(job.arg(POSES_START) as usize + agent * width);
     let (pose, usable) = (Pose::read(row, width), all_finite(row, width) & (lap.count != 0));
 

@@ -2,15 +2,15 @@
 
 use crate::math::Vec2;
 use crate::team::prelude::*;
-use crate::track::blocks::{Blocks, point_at};
+use crate::track::blocks::{BLOCK, Blocks, point_at};
 use crate::track::{Defects, Field, Shelf};
 
 /// The defects with which the road is not a ring of convex cells that do not overlap.
 const TANGLED: u32 =
     Defects::FOLDED.union(Defects::BORDERS_CROSS).union(Defects::WRONG_TURNING).bits();
 
-/// Points that are loaded ahead of a query.
-const PREFETCHED: usize = 96;
+/// The most points in a lap that wide runs test whole, which is quicker than working out skips.
+pub const SHORT: usize = 128;
 
 /// How far from `from` to `to` the point of that segment is that is nearest to `point`.
 #[cube]
@@ -166,18 +166,24 @@ impl Lap {
         }
     }
 
-    /// Starts the CPU loading what queries near `arc` will read. A batch outgrows its caches, and
-    /// a search would wait for one miss after another.
+    /// Starts the CPU loading what queries near `arc` will read, with or without `rays`. A batch
+    /// outgrows its caches, and a search would wait for one miss after another.
     #[inline(always)]
-    pub fn prefetch(self, arc: f32) {
-        let points = self.count.min(PREFETCHED);
-        let first = floor_index(arc * self.density - 0.5f32 * float(points), self.count - points);
+    pub fn prefetch(self, arc: f32, rays: bool) {
+        let seen = select(rays, 6 * BLOCK, 3 * BLOCK);
         self.blocks.middles.prefetch(3 * self.blocks.count);
-        self.center.points.skip(2 * first).prefetch(2 * points);
-        self.left.points.skip(2 * first).prefetch(2 * points);
-        self.right.points.skip(2 * first).prefetch(2 * points);
-        self.arcs.skip(first).prefetch(points);
-        self.curvature.skip(first).prefetch(points);
+        self.prefetch_round(arc, 3 * BLOCK, self.center.points, 2usize);
+        self.prefetch_round(arc, seen, self.left.points, 2usize);
+        self.prefetch_round(arc, seen, self.right.points, 2usize);
+        self.prefetch_round(arc, 3 * BLOCK, self.arcs, 1usize);
+        self.prefetch_round(arc, 3 * BLOCK, self.curvature, 1usize);
+    }
+
+    #[inline(always)]
+    fn prefetch_round(self, arc: f32, points: usize, field: Row, width: usize) {
+        let points = select(self.count <= SHORT, self.count, points);
+        let first = floor_index(arc * self.density - 0.5f32 * float(points), self.count - points);
+        field.skip(width * first).prefetch(width * points);
     }
 
     /// The left border, or else the right.

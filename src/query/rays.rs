@@ -37,6 +37,7 @@ const CELL_TRIES: u32 = 8;
 const FORWARD: f32 = 1.0;
 const BACKWARD: f32 = -1.0;
 const DONE: f32 = 0.0;
+const LOST: f32 = 2.0;
 
 #[cube]
 #[inline(always)]
@@ -126,21 +127,41 @@ pub fn cast_ray(lap: Lap, origin: Vec2, ray: Vec2, most: f32) -> f32 {
     range
 }
 
-/// A run of unit vectors from one origin.
+/// A vector for each place in a run.
 #[derive(CubeType, Clone, Copy)]
-struct Rays {
-    origin: Vec2,
+struct Vectors {
     x: Lanes,
     y: Lanes,
 }
 
 #[cube]
-impl Rays {
+impl Vectors {
     #[inline(always)]
-    fn ray(&self, lane: usize) -> Vec2 {
+    fn zeros() -> Vectors {
+        Vectors { x: Lanes::splat(0.0), y: Lanes::splat(0.0) }
+    }
+
+    #[inline(always)]
+    fn get(&self, lane: usize) -> Vec2 {
         Vec2::new(self.x.get(lane), self.y.get(lane))
     }
 
+    #[inline(always)]
+    fn set(&mut self, lane: usize, vector: Vec2) {
+        self.x.set(lane, vector.x);
+        self.y.set(lane, vector.y);
+    }
+}
+
+/// A run of unit vectors from one origin.
+#[derive(CubeType, Clone, Copy)]
+struct Rays {
+    origin: Vec2,
+    directions: Vectors,
+}
+
+#[cube]
+impl Rays {
     /// The ranges, up to `most`, from any origin. The search starts at the edge `near`.
     #[inline(always)]
     fn sweep(&self, lap: Lap, most: f32, near: usize) -> Lanes {
@@ -154,7 +175,7 @@ impl Rays {
                 block = select(block == 0, lap.blocks.count, block) - 1;
                 let mut gaps = Lanes::splat(0.0);
                 for lane in lanes() {
-                    let (ray, range) = (self.ray(lane), ranges.get(lane));
+                    let (ray, range) = (self.directions.get(lane), ranges.get(lane));
                     gaps.set(lane, passing(lap, block, self.origin, ray, range));
                 }
                 meeting = gaps.below(0.0);
@@ -163,7 +184,7 @@ impl Rays {
             let mut rays = Offsets::new(0usize, meeting);
             while rays.remain() {
                 let lane = rays.take();
-                let range = meeting_block(lap, block, self.origin, self.ray(lane));
+                let range = meeting_block(lap, block, self.origin, self.directions.get(lane));
                 ranges.set(lane, min(range, ranges.get(lane)));
             }
         }
@@ -173,7 +194,9 @@ impl Rays {
     /// The ranges from inside `cell`. A ray that rounding has put outside it gets a negative one.
     #[inline(always)]
     fn walk(&self, lap: Lap, cell: usize) -> Lanes {
-        let mut ranges = Lanes::splat(0.0);
+        // The ends of the border's edge that each ray has met.
+        let mut from = Vectors::zeros();
+        let mut to = Vectors::zeros();
         let mut ways = Lanes::splat(DONE);
         let back_left = lap.left.at(cell).minus(self.origin);
         let back_right = lap.right.at(cell).minus(self.origin);
@@ -182,15 +205,15 @@ impl Rays {
         // A ray leaves through the side whose first end, counter-clockwise, is on its right and
         // whose second is on its left. Touching a border's vertex is a hit.
         for lane in lanes() {
-            let ray = self.ray(lane);
+            let ray = self.directions.get(lane);
             let forward = (ray.cross(front_right) < 0.0) & (ray.cross(front_left) > 0.0);
             let backward = (ray.cross(back_left) < 0.0) & (ray.cross(back_right) > 0.0);
             let left = (ray.cross(front_left) <= 0.0) & (ray.cross(back_left) >= 0.0);
             let right = (ray.cross(back_right) <= 0.0) & (ray.cross(front_right) >= 0.0);
-            let from = back_left.or_else(left, back_right);
-            let range = max(crossing(ray, from, front_left.or_else(left, front_right)), 0.0);
-            ranges.set(lane, select(left | right, range, -1.0f32));
-            ways.set(lane, select(forward, FORWARD, select(backward, BACKWARD, DONE)));
+            from.set(lane, back_left.or_else(left, back_right));
+            to.set(lane, front_left.or_else(left, front_right));
+            let stays = select(left | right, DONE, LOST);
+            ways.set(lane, select(forward, FORWARD, select(backward, BACKWARD, stays)));
         }
         #[unroll]
         for pass in 0..2u32 {
@@ -209,20 +232,24 @@ impl Rays {
                 let far_right = lap.right.at(section).minus(self.origin);
                 walking = 0;
                 for lane in lanes() {
-                    let (ray, mine) = (self.ray(lane), ways.get(lane) == way);
+                    let (ray, mine) = (self.directions.get(lane), ways.get(lane) == way);
                     let left = ray.cross(far_left) * way <= 0.0;
                     let hit = mine & (left | (ray.cross(far_right) * way >= 0.0));
-                    // The CPU does every lane's sums rather than branch.
-                    if hit | !on_device() {
-                        let from = near_left.or_else(left, near_right);
-                        let range = crossing(ray, from, far_left.or_else(left, far_right));
-                        ranges.set(lane, select(hit, max(range, 0.0), ranges.get(lane)));
-                        ways.set(lane, select(hit, DONE, ways.get(lane)));
-                    }
+                    from.set(
+                        lane,
+                        near_left.or_else(left, near_right).or_else(hit, from.get(lane)),
+                    );
+                    to.set(lane, far_left.or_else(left, far_right).or_else(hit, to.get(lane)));
+                    ways.set(lane, select(hit, DONE, ways.get(lane)));
                     walking |= select(mine & !hit, 1u32, 0u32);
                 }
                 steps += 1;
             }
+        }
+        let mut ranges = Lanes::splat(0.0);
+        for lane in lanes() {
+            let range = crossing(self.directions.get(lane), from.get(lane), to.get(lane));
+            ranges.set(lane, select(ways.get(lane) == DONE, max(range, 0.0), -1.0f32));
         }
         ranges
     }
@@ -248,15 +275,12 @@ pub fn cast_rays(lap: Lap, scan: Scan, directions: Row, sheet: Sheet) {
     let sines = directions.skip(count.div_ceil(16) * 16);
     for run in each(runs(count)) {
         let start = run * run_width();
-        let mut x = Lanes::splat(0.0);
-        let mut y = Lanes::splat(0.0);
+        let mut turned = Vectors::zeros();
         for lane in lanes() {
             let own = Vec2::new(directions.get(start + lane), sines.get(start + lane));
-            let ray = scan.pose.turned(own);
-            x.set(lane, ray.x);
-            y.set(lane, ray.y);
+            turned.set(lane, scan.pose.turned(own));
         }
-        let rays = Rays { origin: scan.pose.position, x, y };
+        let rays = Rays { origin: scan.pose.position, directions: turned };
         let mut ranges = Lanes::splat(0.0);
         let mut lost: u32 = 1;
         if scan.cell < lap.count {

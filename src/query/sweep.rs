@@ -5,7 +5,7 @@
 //! away. A unit on its own skips more finely: if a point of the centerline is d further away than
 //! anything of interest, so is the next d of the lap.
 
-use super::lap::{Lap, Line, nearest_share};
+use super::lap::{Lap, Line, SHORT, nearest_share};
 use crate::math::Vec2;
 use crate::stages::UNEVENNESS;
 use crate::team::prelude::*;
@@ -14,9 +14,6 @@ use crate::track::blocks::{BLOCK, point_at};
 const SIGN: u32 = 0x8000_0000;
 /// The share of a lap's length by which rounding may have moved its arc lengths.
 const ARC_ERROR: f32 = 1e-5;
-
-/// The most points in a lap that wide runs test whole, which is quicker than working out skips.
-const SHORT: usize = 128;
 
 /// Whether `team` tests all of this lap, so that it does not matter where it starts.
 #[cube]
