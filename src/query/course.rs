@@ -54,8 +54,7 @@ pub enum Respawn {
 
 /// A pipeline's tracks with agents on them. See the [module](super) for an example.
 ///
-/// Given arrays that are on the device, `step` and `reset` only queue work: they do not wait, and
-/// they reuse the memory of results that have been dropped.
+/// Given arrays that are on the device, `step` and `reset` only queue work: they do not wait.
 pub struct Course {
     config: CourseConfig,
     asker: Asker,
