@@ -235,11 +235,10 @@ impl Rays {
                     let (ray, mine) = (self.directions.get(lane), ways.get(lane) == way);
                     let left = ray.cross(far_left) * way <= 0.0;
                     let hit = mine & (left | (ray.cross(far_right) * way >= 0.0));
-                    from.set(
-                        lane,
-                        near_left.or_else(left, near_right).or_else(hit, from.get(lane)),
-                    );
-                    to.set(lane, far_left.or_else(left, far_right).or_else(hit, to.get(lane)));
+                    let near = near_left.or_else(left, near_right);
+                    let far = far_left.or_else(left, far_right);
+                    from.set(lane, near.or_else(hit, from.get(lane)));
+                    to.set(lane, far.or_else(hit, to.get(lane)));
                     ways.set(lane, select(hit, DONE, ways.get(lane)));
                     walking |= select(mine & !hit, 1u32, 0u32);
                 }

@@ -9,8 +9,8 @@ use crate::team::prelude::*;
 
 /// The edges in a block, but for a lap's last.
 pub const BLOCK: usize = 16;
-/// Words after the last track's blocks, which a run of radii may read.
-pub(super) const OVERRUN: usize = 16;
+/// Words after the last track's blocks, which a run of their middles may read.
+pub(super) const OVERRUN: usize = 32;
 /// Radii are so much too long, for rounding.
 const SLACK: f32 = 1.0001;
 
@@ -75,11 +75,9 @@ pub fn survey(team: Team, shelf: Shelf, slot: usize) {
         let (start, end) = (block * BLOCK, (block * BLOCK + BLOCK).min(count));
         let middle = point_at(center, (start + end) / 2);
         let mut radius = further(left, right, select(end < count, end, 0usize), middle);
-        for place in 0..BLOCK {
-            let (index, exists) = (start + place, (place as u32) < (end - start) as u32);
-            let width = further(left, right, index, point_at(center, index));
-            radius = radius.max(select(exists, further(left, right, index, middle), 0u32));
-            widest = widest.max(select(exists, width, 0u32));
+        for index in start..end {
+            radius = radius.max(further(left, right, index, middle));
+            widest = widest.max(further(left, right, index, point_at(center, index)));
         }
         blocks.middles.set(2 * block, middle.x);
         blocks.middles.set(2 * block + 1, middle.y);

@@ -115,3 +115,15 @@ fn a_query_just_after_regenerate_sees_the_new_track() {
         }
     }
 }
+
+/// Runs of edges and of blocks read past a lap's end, which debug assertions hold within the buffer.
+#[test]
+fn a_lap_that_fills_its_buffer_is_searched_to_its_end() {
+    let spots = [0.0, 0.5, 0.97, 0.999].map(|along| Spot { along, aside: 0.4, turned: 0.0 });
+    for points in (8..300).step_by(11) {
+        let pipeline = Pipeline::from_roads(&Config::default(), &[flower(points)], &Device::cpu());
+        let batch = Batch::of(&pipeline.unwrap());
+        let poses = batch.poses(&spots);
+        check(&batch, &poses, &batch.resident.localize(&poses).unwrap());
+    }
+}
