@@ -1,6 +1,6 @@
 //! Kernels that turn other libraries' layouts and number types into words, and flags into bytes.
 
-use super::{Buffer, Crew, Kernel, Queue, solo_kernel};
+use super::{Buffer, Crew, Kernel, Queue, plain_kernel};
 use crate::error::Result;
 use crate::team::JobExpand;
 use crate::team::prelude::*;
@@ -165,7 +165,7 @@ fn pack_flags(job: &Job) {
     job.buffer(1).set_word(job.index, word);
 }
 
-solo_kernel! {
+plain_kernel! {
     /// Takes the flags and the bytes; then the number of flags.
     Pack runs pack_flags, 32_768 at a time
 }

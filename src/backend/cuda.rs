@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use cubecl::Runtime;
 use cubecl_cuda::{CudaDevice, CudaRuntime};
@@ -13,7 +13,7 @@ use cudarc::driver::{CudaContext, DriverError, result, sys};
 
 use super::device::nth;
 use super::gpu::Opened;
-use super::{Backend, Device};
+use super::{Backend, Device, lock};
 use crate::error::{Error, Result};
 use crate::team::Planes;
 
@@ -76,7 +76,7 @@ pub(super) fn in_context<T>(
 ) -> Result<T, DriverError> {
     static CONTEXTS: Mutex<BTreeMap<usize, Arc<CudaContext>>> = Mutex::new(BTreeMap::new());
     let before = result::ctx::get_current()?;
-    match CONTEXTS.lock().unwrap_or_else(PoisonError::into_inner).entry(ordinal) {
+    match lock(&CONTEXTS).entry(ordinal) {
         Entry::Occupied(known) => known.into_mut(),
         Entry::Vacant(new) => new.insert(CudaContext::new(ordinal)?),
     }

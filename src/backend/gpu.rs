@@ -144,8 +144,7 @@ impl<R: Runtime> GpuQueue for Stream<R> {
         let handle = self.device.client.empty(4 * words.max(1));
         // A failed allocation is only found out by asking for its memory.
         let found = self.guarded(|| self.device.client.get_resource(handle.clone()));
-        found.map_err(|_| self.no_room(words))?;
-        Ok(handle)
+        found.map(|_| handle).map_err(|_| self.no_room(words))
     }
 
     fn upload(&self, words: &[u32]) -> Result<Handle> {

@@ -39,9 +39,14 @@ pub trait Kernel: Copy + Eq + Hash + Debug + Send + Sync + 'static {
     fn expand(self, scope: &mut Scope, job: JobExpand);
 }
 
-/// Declares a kernel without compile-time arguments, whose jobs are one unit each.
-macro_rules! solo_kernel {
-    ($(#[$doc:meta])* $kernel:ident runs $function:ident, $grain:literal at a time) => {
+/// Declares a kernel without compile-time arguments. A job is one unit, or a team with no scratch.
+macro_rules! plain_kernel {
+    (@crew) => { crate::backend::Crew::Solo };
+    (@crew $width:literal) => { crate::backend::Crew::Team { width: $width, scratch_words: 0 } };
+    (
+        $(#[$doc:meta])*
+        $kernel:ident runs $function:ident, $grain:literal at a time $(, in teams of $width:literal)?
+    ) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub struct $kernel;
@@ -50,7 +55,7 @@ macro_rules! solo_kernel {
             const NAME: &'static str = stringify!($function);
 
             fn crew(self) -> crate::backend::Crew {
-                crate::backend::Crew::Solo
+                plain_kernel!(@crew $($width)?)
             }
             fn grain(self) -> usize {
                 $grain
@@ -64,4 +69,4 @@ macro_rules! solo_kernel {
         }
     };
 }
-pub(crate) use solo_kernel;
+pub(crate) use plain_kernel;

@@ -28,10 +28,10 @@ pub(crate) use array::Rows;
 pub use array::{DeviceArray, Input, Item};
 pub use cpu::Interrupt;
 pub use device::{Backend, Device};
-pub(crate) use kernel::{Crew, Kernel, solo_kernel};
+pub(crate) use kernel::{Crew, Kernel, plain_kernel};
 pub(crate) use queue::{Buffer, Queue};
 
-/// A panic leaves none of this module's locked values half changed.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+/// Locks a mutex, also after another thread has panicked with it.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

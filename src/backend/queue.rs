@@ -9,7 +9,7 @@ use super::cpu::{CpuQueue, Interrupt};
 use super::gpu::GpuQueue;
 use super::program::Program;
 use super::recent::Recent;
-use super::{Device, Kernel, lock, solo_kernel};
+use super::{Device, Kernel, lock, plain_kernel};
 use crate::error::Result;
 use crate::team::prelude::*;
 use crate::team::{MAX_ARGS, MAX_BUFFERS};
@@ -184,7 +184,7 @@ fn copy_word(job: &Job) {
     job.buffer(1).set_word(job.index, job.buffer(0).word(job.index));
 }
 
-solo_kernel! {
+plain_kernel! {
     /// Takes the words and their copy.
     CopyWords runs copy_word, 65_536 at a time
 }

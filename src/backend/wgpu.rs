@@ -1,7 +1,7 @@
 //! Opening WGPU devices. CubeCL would panic where there is none, so adapters are requested here.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use cubecl::Runtime;
 use cubecl_wgpu::{RuntimeOptions, WgpuRuntime, WgpuSetup, init_device};
@@ -9,7 +9,7 @@ use wgpu::DeviceType;
 
 use super::device::nth;
 use super::gpu::Opened;
-use super::{Backend, Device};
+use super::{Backend, Device, lock};
 use crate::error::{Error, Result};
 use crate::team::{MAX_BUFFERS, MAX_UNITS, Planes};
 
@@ -46,7 +46,7 @@ pub fn list() -> Result<Vec<String>> {
 pub fn open(ordinal: usize) -> Result<Device> {
     // Compiled kernels belong to a device, so each is opened once.
     static OPEN: Mutex<BTreeMap<usize, Device>> = Mutex::new(BTreeMap::new());
-    let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut open = lock(&OPEN);
     if let Some(device) = open.get(&ordinal) {
         return Ok(device.clone());
     }

@@ -3,10 +3,11 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use tempfile::{NamedTempFile, TempDir};
 
+use crate::backend::lock;
 use crate::error::{Error, Result};
 
 const PREFIX: &str = ".hairpin-";
@@ -14,7 +15,7 @@ const PREFIX: &str = ".hairpin-";
 /// Where the temporary files and folders are. Holding its lock keeps [`abandon_and`] waiting.
 fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
     static PATHS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-    PATHS.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&PATHS)
 }
 
 /// Notes the temporary file or folder that `create` makes for `path`.

@@ -3,11 +3,10 @@
 use std::f32::consts::PI;
 
 use super::resident::shelf;
-use crate::backend::{Crew, Kernel};
+use crate::backend::plain_kernel;
 use crate::math::{Ring, Vec2};
 use crate::stages::Workspace;
 use crate::stages::road::Finished;
-use crate::team::JobExpand;
 use crate::team::prelude::*;
 use crate::track::blocks::survey;
 use crate::track::{Defects, Field, Shelf};
@@ -85,10 +84,6 @@ pub fn store(team: Team, shelf: Shelf, slot: usize, space: Workspace, road: Fini
     survey(team, shelf, slot);
 }
 
-/// Empties every slot of a shard, and gives them seeds that count up from argument 3.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Clear;
-
 #[cube]
 fn clear(job: &Job) {
     let (shelf, slot) = (shelf(job), job.index);
@@ -115,19 +110,7 @@ fn clear(job: &Job) {
     }
 }
 
-impl Kernel for Clear {
-    const NAME: &'static str = "clear";
-
-    fn crew(self) -> Crew {
-        Crew::Team { width: 128, scratch_words: 0 }
-    }
-    fn grain(self) -> usize {
-        8192
-    }
-    fn run(self, job: &Job) {
-        clear(job);
-    }
-    fn expand(self, scope: &mut Scope, job: JobExpand) {
-        clear::expand(scope, job);
-    }
+plain_kernel! {
+    /// Empties every slot of a shard, and gives them seeds that count up from argument 3.
+    Clear runs clear, 8192 at a time, in teams of 128
 }

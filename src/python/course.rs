@@ -1,6 +1,6 @@
 //! Agents on a pipeline's tracks, and cars to drive them.
 
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use pyo3::prelude::*;
 
@@ -13,11 +13,8 @@ use super::tracks::Tracks;
 use super::work::work;
 use crate::Result;
 use crate::backend::interop::Port;
+use crate::backend::lock;
 use crate::query::{self, Body, CourseConfig, Respawn};
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// What a course holds between calls. Python keeps using the real pipeline, and may give it to
 /// several courses, so each has it only for the length of a call.

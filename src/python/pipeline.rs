@@ -1,6 +1,6 @@
 //! A batch of slots that is filled again and again.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use bytemuck::pod_collect_to_vec;
 use pyo3::prelude::*;
@@ -10,7 +10,7 @@ use super::config::{Config, Device, Seeds};
 use super::input::Input;
 use super::tracks::Tracks;
 use super::work::{check_interrupt, interrupted, work};
-use crate::backend::Queue;
+use crate::backend::{Queue, lock};
 use crate::track::Layout;
 use crate::{Error, Result, Road};
 
@@ -33,7 +33,7 @@ pub struct State {
 impl Shared {
     /// Call this only inside [`work`].
     pub fn with<T>(&self, call: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
-        call(&mut self.state.lock().unwrap_or_else(PoisonError::into_inner))
+        call(&mut lock(&self.state))
     }
 
     /// Makes a call that writes tracks, in order with other libraries' reads of live views.

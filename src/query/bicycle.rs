@@ -3,7 +3,7 @@
 use super::answers::Form;
 use super::pose::{Pose, all_finite, copy_pose, tamed, write_pose};
 use super::{Answers, Body, Output, POSITIVE, SpeedLimits, check};
-use crate::backend::{DeviceArray, Input, solo_kernel};
+use crate::backend::{DeviceArray, Input, plain_kernel};
 use crate::error::Result;
 use crate::math::{Vec2, atan2, direction};
 use crate::pipeline::DeviceTracks;
@@ -83,7 +83,7 @@ fn drive_cars(job: &Job) {
     }
 }
 
-solo_kernel! {
+plain_kernel! {
     /// Takes the old state, the new one and the actions; then the bicycle, and where the speeds and
     /// the actions start.
     DriveCars runs drive_cars, 4096 at a time
@@ -102,7 +102,7 @@ fn place_cars(job: &Job) {
     }
 }
 
-solo_kernel! {
+plain_kernel! {
     /// Takes the old state, the new one, the poses and the mask; then where the speeds, the poses
     /// and the mask start, and the cars to a flag.
     PlaceCars runs place_cars, 16384 at a time

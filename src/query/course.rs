@@ -9,7 +9,7 @@ use super::progress::{ARC, EPISODE, LENGTH, MEMORY_WORDS};
 use super::questions::Asker;
 use super::spawn::{agent_in_batch, spawn};
 use super::{Answers, Output, Questions, Spawn};
-use crate::backend::{Buffer, DeviceArray, Input, Queue, solo_kernel};
+use crate::backend::{Buffer, DeviceArray, Input, Queue, plain_kernel};
 use crate::error::{Error, Result};
 use crate::pipeline::{DeviceTracks, Pipeline};
 use crate::team::prelude::*;
@@ -188,7 +188,7 @@ fn reset_agents(job: &Job) {
     copy_pose(memory, job.buffer(1).skip(3 * agent));
 }
 
-solo_kernel! {
+plain_kernel! {
     /// Takes a shard, the poses, the memory and the mask; then the spawn, where the mask starts,
     /// and the agents to a flag.
     ResetAgents runs reset_agents, 8192 at a time

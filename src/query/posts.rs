@@ -4,7 +4,7 @@ use super::answers::Form;
 use super::lap::{Lap, Line, Place};
 use super::pose::{copy_pose, write_pose};
 use super::{Answers, Output, POSITIVE, check};
-use crate::backend::solo_kernel;
+use crate::backend::plain_kernel;
 use crate::error::{Error, Result};
 use crate::math::{Vec2, atan2};
 use crate::pipeline::DeviceTracks;
@@ -81,7 +81,7 @@ fn line_borders(job: &Job) {
     job.buffer(1).set_word(job.arg(5) as usize + number, count as u32);
 }
 
-solo_kernel! {
+plain_kernel! {
     /// Takes a shard and the answers; then the rows, the spacing or 0, and where the counts start.
     LineBorders runs line_borders, 128 at a time
 }

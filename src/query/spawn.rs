@@ -6,7 +6,7 @@ use super::answers::Form;
 use super::lap::Lap;
 use super::pose::write_pose;
 use super::{Answers, Output, POSITIVE, check};
-use crate::backend::{DeviceArray, solo_kernel};
+use crate::backend::{DeviceArray, plain_kernel};
 use crate::error::Result;
 use crate::math::{Vec2, atan2, wrap_angle};
 use crate::pipeline::DeviceTracks;
@@ -98,7 +98,7 @@ fn spawn_agents(job: &Job) {
     spawn(job, 0u32, job.buffer(1).skip(3 * agent_in_batch(job)));
 }
 
-solo_kernel! {
+plain_kernel! {
     /// Takes a shard and the poses.
     SpawnAgents runs spawn_agents, 2048 at a time
 }

@@ -3,7 +3,7 @@
 use super::answers::Form;
 use super::lap::Lap;
 use super::{Answers, Output, POSITIVE, check};
-use crate::backend::{DeviceArray, solo_kernel};
+use crate::backend::{DeviceArray, plain_kernel};
 use crate::error::Result;
 use crate::pipeline::DeviceTracks;
 use crate::pipeline::resident::{place_in_batch, shelf};
@@ -68,7 +68,7 @@ fn plan_speeds(job: &Job) {
     }
 }
 
-solo_kernel! {
+plain_kernel! {
     /// Takes a shard and the speeds; then the limits.
     PlanSpeeds runs plan_speeds, 64 at a time
 }
