@@ -1,7 +1,7 @@
 //! The memory that a generator works in, and the steps that several share.
 
 use super::Shape;
-use crate::math::{Padding, Ring, Rows, Vec2};
+use crate::math::{Padding, Ring, Rows, Vec2, Vectors};
 use crate::settings::Values;
 use crate::stages::crossing::count_crossings;
 use crate::stages::resample::resample;
@@ -136,15 +136,13 @@ pub fn trace_cubics(bench: Bench, pieces: usize, values: Values, closed: bool) {
         let start = (run - piece * runs_per_piece) * run_width();
         let (a, b) = (bench.coefficient(piece, 0usize), bench.coefficient(piece, 1usize));
         let (c, d) = (bench.coefficient(piece, 2usize), bench.coefficient(piece, 3usize));
-        let mut x = Lanes::splat(0.0);
-        let mut y = Lanes::splat(0.0);
+        let mut points = Vectors::zeros();
         for lane in lanes() {
             let u = (float(start) + float(lane)) * step;
             let point = a.moved(b.moved(c.moved(d, u), u), u);
-            x.set(lane, point.x);
-            y.set(lane, point.y);
+            points.set(lane, point);
         }
-        dense.put_run(piece * samples + start, x, y);
+        dense.put_run(piece * samples + start, points);
     }
     dense.close(bench.team);
     bench.trace_polygon(dense);

@@ -1,6 +1,6 @@
 //! Closed polylines in a team's scratch memory.
 
-use super::Vec2;
+use super::{Vec2, Vectors};
 use crate::team::prelude::*;
 
 /// Points repeated after a ring's last, so that a search can read on without wrapping.
@@ -138,12 +138,12 @@ impl Ring {
 
     /// Writes a run of points from `index` on.
     #[inline(always)]
-    pub fn put_run(self, index: usize, x: Lanes, y: Lanes) {
+    pub fn put_run(self, index: usize, points: Vectors) {
         if on_device() {
-            self.put(index, Vec2::new(x.get(0), y.get(0)));
+            self.put(index, points.get(0usize));
         } else {
-            self.x.set_run(index + 1, x);
-            self.y.set_run(index + 1, y);
+            self.x.set_run(index + 1, points.x);
+            self.y.set_run(index + 1, points.y);
         }
     }
 
@@ -167,14 +167,12 @@ impl Ring {
 
     #[inline(always)]
     fn repeat_run(self, start: usize) {
-        let mut x = Lanes::splat(0.0);
-        let mut y = Lanes::splat(0.0);
+        let mut points = Vectors::zeros();
         for lane in lanes() {
             let point = self.at(start + lane);
-            x.set(lane, point.x);
-            y.set(lane, point.y);
+            points.set(lane, point);
         }
-        self.put_run(self.count + start, x, y);
+        self.put_run(self.count + start, points);
     }
 
     #[inline(always)]
@@ -245,14 +243,12 @@ impl Ring {
     pub fn transform(self, team: Team, origin: Vec2, factor: f32, target: Ring) {
         for run in each(runs(self.count)) {
             let start = run * run_width();
-            let mut x = Lanes::splat(0.0);
-            let mut y = Lanes::splat(0.0);
+            let mut points = Vectors::zeros();
             for lane in lanes() {
                 let point = self.at(start + lane).minus(origin).times(factor);
-                x.set(lane, point.x);
-                y.set(lane, point.y);
+                points.set(lane, point);
             }
-            target.put_run(start, x, y);
+            target.put_run(start, points);
         }
         target.close(team);
     }

@@ -6,6 +6,7 @@ use crate::backend::{Crew, Device, Kernel, Queue};
 use crate::config::Config;
 use crate::error::Result;
 use crate::generators::{choose, draw};
+use crate::math::put_point;
 use crate::settings::Values;
 use crate::team::JobExpand;
 use crate::team::prelude::*;
@@ -45,8 +46,7 @@ fn draw_centerline(job: &Job, #[comptime] plan: Plan) {
     draw(bench, values, values.seed, choose(values), plan.generators);
     let out = job.buffer(0).skip(2 * job.index * plan.line);
     for index in each(plan.line) {
-        out.set(2 * index, bench.line.at(index).x);
-        out.set(2 * index + 1, bench.line.at(index).y);
+        put_point(out, index, bench.line.at(index));
     }
 }
 

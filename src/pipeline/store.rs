@@ -4,7 +4,7 @@ use std::f32::consts::PI;
 
 use super::resident::shelf;
 use crate::backend::plain_kernel;
-use crate::math::{Ring, Vec2};
+use crate::math::{Ring, Vec2, put_point};
 use crate::stages::Workspace;
 use crate::stages::road::Finished;
 use crate::team::prelude::*;
@@ -21,8 +21,7 @@ fn store_points(ring: Ring, count: usize, capacity: usize, out: Row) {
     let padding = ring.at(0usize).or_else(count > 0, Vec2::new(0.0, 0.0));
     for index in each(capacity) {
         let point = ring.at(index).or_else((index as u32) < count as u32, padding);
-        out.set(2 * index, point.x);
-        out.set(2 * index + 1, point.y);
+        put_point(out, index, point);
     }
 }
 

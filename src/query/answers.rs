@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::backend::{Buffer, DeviceArray, Item, Queue};
 use crate::error::{Error, Result};
-use crate::math::Vec2;
+use crate::math::{Vec2, put_point};
 use crate::team::prelude::*;
 use crate::track::named_arrays;
 
@@ -232,9 +232,7 @@ impl Sheet {
 
     #[inline(always)]
     pub fn set_pair(self, #[comptime] output: Output, index: usize, pair: Vec2) {
-        let row = self.row(output);
-        row.set(2 * index, pair.x);
-        row.set(2 * index + 1, pair.y);
+        put_point(self.row(output), index, pair);
     }
 
     /// Zeroes every output.

@@ -1,8 +1,8 @@
 //! One stored track, as the queries read it.
 
-use crate::math::Vec2;
+use crate::math::{Vec2, point_at};
 use crate::team::prelude::*;
-use crate::track::blocks::{BLOCK, Blocks, point_at};
+use crate::track::blocks::{BLOCK, Blocks};
 use crate::track::{Defects, Field, Shelf};
 
 /// The defects with which the road is not a ring of convex cells that do not overlap.

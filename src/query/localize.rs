@@ -2,9 +2,9 @@
 
 use super::lap::Lap;
 use super::sweep::{Best, Run, Sweep, root_of_rank};
-use crate::math::Vec2;
+use crate::math::{Vec2, point_at};
 use crate::team::prelude::*;
-use crate::track::blocks::{BLOCK, point_at};
+use crate::track::blocks::BLOCK;
 
 /// An edge near `point`, from a sample of the lap.
 #[cube]

@@ -8,10 +8,10 @@
 use super::answers::{Output, Sheet};
 use super::lap::{Lap, mix};
 use super::pose::Pose;
-use crate::math::Vec2;
+use crate::math::{Vec2, Vectors, point_at};
 use crate::stages::Offsets;
 use crate::team::prelude::*;
-use crate::track::blocks::{BLOCK, point_at};
+use crate::track::blocks::BLOCK;
 
 /// Rays from an agent's position.
 #[derive(Clone, Debug, PartialEq)]
@@ -125,32 +125,6 @@ pub fn cast_ray(lap: Lap, origin: Vec2, ray: Vec2, most: f32) -> f32 {
         }
     }
     range
-}
-
-/// A vector for each place in a run.
-#[derive(CubeType, Clone, Copy)]
-struct Vectors {
-    x: Lanes,
-    y: Lanes,
-}
-
-#[cube]
-impl Vectors {
-    #[inline(always)]
-    fn zeros() -> Vectors {
-        Vectors { x: Lanes::splat(0.0), y: Lanes::splat(0.0) }
-    }
-
-    #[inline(always)]
-    fn get(&self, lane: usize) -> Vec2 {
-        Vec2::new(self.x.get(lane), self.y.get(lane))
-    }
-
-    #[inline(always)]
-    fn set(&mut self, lane: usize, vector: Vec2) {
-        self.x.set(lane, vector.x);
-        self.y.set(lane, vector.y);
-    }
 }
 
 /// A run of unit vectors from one origin.

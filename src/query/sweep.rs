@@ -6,10 +6,10 @@
 //! anything of interest, so is the next d of the lap.
 
 use super::lap::{Lap, Line, SHORT, nearest_share};
-use crate::math::Vec2;
+use crate::math::{Vec2, point_at};
 use crate::stages::UNEVENNESS;
 use crate::team::prelude::*;
-use crate::track::blocks::{BLOCK, point_at};
+use crate::track::blocks::BLOCK;
 
 const SIGN: u32 = 0x8000_0000;
 /// The share of a lap's length by which rounding may have moved its arc lengths.

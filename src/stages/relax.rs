@@ -9,7 +9,7 @@ use super::judge::{BEAD_GAP, judge_beads};
 use super::neighbours::Neighbours;
 use super::resample::resample;
 use super::separation::separate;
-use crate::math::{Ring, Vec2};
+use crate::math::{Ring, Vec2, Vectors};
 use crate::settings::{Param, Values, settings};
 use crate::team::prelude::*;
 
@@ -100,8 +100,7 @@ fn sweep(team: Team, space: Workspace, count: usize, goal: Goal, sweeps: usize) 
         let mut leeway = Lanes::splat(0.0);
         for run in each(runs(count)) {
             let pushes = separate(beads, &neighbours, run);
-            let mut x = Lanes::splat(0.0);
-            let mut y = Lanes::splat(0.0);
+            let mut places = Vectors::zeros();
             for lane in lanes() {
                 let index = run * run_width() + lane;
                 let bead = beads.at(index);
@@ -110,11 +109,10 @@ fn sweep(team: Team, space: Workspace, count: usize, goal: Goal, sweeps: usize) 
                     .plus(bending_move(back, ahead, goal.radius))
                     .plus(pushes.mean(lane));
                 let moved = earlier.at(index).towards(bead.moved(step, damping), omega);
-                x.set(lane, moved.x);
-                y.set(lane, moved.y);
+                places.set(lane, moved);
                 leeway.set(lane, min(neighbours.leeway(index, moved), leeway.get(lane)));
             }
-            next.put_run(run * run_width(), x, y);
+            next.put_run(run * run_width(), places);
         }
         if leeway.below(0.0) != 0 {
             team.signal(number);

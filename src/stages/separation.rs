@@ -2,7 +2,7 @@
 
 use super::neighbours::Neighbours;
 use super::search::Sought;
-use crate::math::{Ring, Vec2};
+use crate::math::{Ring, Vec2, Vectors};
 use crate::team::prelude::*;
 
 /// A contact counts in full once 1 − (distance/gap)² reaches this.
@@ -17,8 +17,7 @@ const STRENGTH: f32 = 0.8;
 /// follows ½(gap/distance − 1) without its root or its pole. The sums leave out the powers of the gap.
 #[derive(CubeType, Clone, Copy)]
 pub struct Pushes {
-    x: Lanes,
-    y: Lanes,
+    sums: Vectors,
     contacts: Lanes,
     gap_squared: f32,
 }
@@ -27,8 +26,7 @@ pub struct Pushes {
 impl Pushes {
     #[inline(always)]
     fn new(gap: f32) -> Pushes {
-        let (x, y, contacts) = (Lanes::splat(0.0), Lanes::splat(0.0), Lanes::splat(0.0));
-        Pushes { x, y, contacts, gap_squared: gap * gap }
+        Pushes { sums: Vectors::zeros(), contacts: Lanes::splat(0.0), gap_squared: gap * gap }
     }
 
     /// Adds the push of a partner that is `away` from the bead, unless it is not `counted`.
@@ -37,8 +35,7 @@ impl Pushes {
         let (squared, within) = (self.gap_squared, select(counted, self.gap_squared, 0.0f32));
         let overlap = max(fma(-away.x, away.x, fma(-away.y, away.y, within)), 0.0);
         let share = overlap * fma(overlap, overlap, squared * squared * (1.0f32 / 3.0f32));
-        self.x.set(lane, fma(away.x, share, self.x.get(lane)));
-        self.y.set(lane, fma(away.y, share, self.y.get(lane)));
+        self.sums.set(lane, self.sums.get(lane).moved(away, share));
         self.contacts.set(lane, self.contacts.get(lane) + min(overlap, FULL_CONTACT * squared));
     }
 
@@ -58,7 +55,7 @@ impl Pushes {
         let squared = self.gap_squared;
         let contacts = max(self.contacts.get(lane), FULL_CONTACT * squared);
         let factor = 0.75f32 * STRENGTH * FULL_CONTACT / (squared * squared);
-        Vec2::new(self.x.get(lane), self.y.get(lane)).times(factor / contacts)
+        self.sums.get(lane).times(factor / contacts)
     }
 }
 

@@ -4,7 +4,7 @@
 //! fields wherever a track is stored, and are in no file.
 
 use super::{Field, Shelf};
-use crate::math::Vec2;
+use crate::math::{Vec2, point_at, put_point};
 use crate::team::prelude::*;
 
 /// The edges in a block, but for a lap's last.
@@ -18,13 +18,6 @@ const SLACK: f32 = 1.0001;
 #[inline(always)]
 pub(super) fn block_words(capacity: usize) -> usize {
     1 + 3 * capacity.div_ceil(BLOCK)
-}
-
-/// A row of x and y pairs.
-#[cube]
-#[inline(always)]
-pub fn point_at(points: Row, index: usize) -> Vec2 {
-    Vec2::new(points.get(2 * index), points.get(2 * index + 1))
 }
 
 /// One track's blocks.
@@ -79,8 +72,7 @@ pub fn survey(team: Team, shelf: Shelf, slot: usize) {
             radius = radius.max(further(left, right, index, middle));
             widest = widest.max(further(left, right, index, point_at(center, index)));
         }
-        blocks.middles.set(2 * block, middle.x);
-        blocks.middles.set(2 * block + 1, middle.y);
+        put_point(blocks.middles, block, middle);
         blocks.radii.set(block, SLACK * f32::from_bits(radius).sqrt());
     }
     let reach = f32::from_bits(u32::MAX - team.least_word(u32::MAX - widest)).sqrt();

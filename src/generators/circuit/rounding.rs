@@ -3,7 +3,7 @@
 use super::brief::Brief;
 use super::survey::{CORNER_BEND, bend_at};
 use crate::generators::Bench;
-use crate::math::{Ring, Vec2, atan2, direction};
+use crate::math::{Ring, Vectors, atan2, direction};
 use crate::rng::draw;
 use crate::team::prelude::*;
 
@@ -196,18 +196,16 @@ fn sample(team: Team, arcs: Arcs, along: Row, target: Ring) {
         // A run that overshoots its piece on the CPU is overwritten by the next piece.
         for run in each(runs(end.max(first) - first)) {
             let offset = run * run_width();
-            let mut x = Lanes::splat(0.0);
-            let mut y = Lanes::splat(0.0);
+            let mut points = Vectors::zeros();
             for lane in lanes() {
                 let past_entry = fma(float(offset) + float(lane), step, at_first);
                 let half_turn = direction(max(past_entry, 0.0) * per_length);
                 let chord = diameter * half_turn.y;
                 let ahead = fma(chord, half_turn.x, min(past_entry, 0.0));
                 let point = entry.plus(heading.times(ahead).moved(inside, chord * half_turn.y));
-                x.set(lane, point.x);
-                y.set(lane, point.y);
+                points.set(lane, point);
             }
-            target.put_run(first + offset, x, y);
+            target.put_run(first + offset, points);
         }
     }
     target.close(team);
@@ -223,25 +221,21 @@ fn ease(team: Team, source: Ring, reach: f32, factor: f32, target: Ring) {
     for run in each(runs(source.count)) {
         let start = run * run_width();
         let first = source.wrap(start + source.count - taps);
-        let mut x = Lanes::splat(0.0);
-        let mut y = Lanes::splat(0.0);
+        let mut points = Vectors::zeros();
         for tap in 0..2 * taps + 1 {
             let weight = min(reach + 0.5f32 - (float(tap) - float(taps)).abs(), 1.0) * per_weight;
             let from = source.wrap(first + tap);
             for lane in lanes() {
                 // Summing offsets, which are small, keeps the digits that curvature needs.
                 let offset = source.at(from + lane).minus(source.at(start + lane));
-                x.set(lane, fma(offset.x, weight, x.get(lane)));
-                y.set(lane, fma(offset.y, weight, y.get(lane)));
+                points.set(lane, points.get(lane).moved(offset, weight));
             }
         }
         for lane in lanes() {
-            let point =
-                source.at(start + lane).plus(Vec2::new(x.get(lane), y.get(lane))).times(factor);
-            x.set(lane, point.x);
-            y.set(lane, point.y);
+            let point = source.at(start + lane).plus(points.get(lane)).times(factor);
+            points.set(lane, point);
         }
-        target.put_run(start, x, y);
+        target.put_run(start, points);
     }
     target.close(team);
 }

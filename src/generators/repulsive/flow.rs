@@ -2,7 +2,7 @@
 
 use std::f32::consts::TAU;
 
-use crate::math::{Ring, Rows, Vec2, direction};
+use crate::math::{Ring, Rows, Vec2, Vectors, direction};
 use crate::stages::resample::resample;
 use crate::team::prelude::*;
 
@@ -207,8 +207,7 @@ fn repel(flow: Flow, count: usize, obstacles: usize) {
     normals.close(flow.team);
     for run in each(runs(count)) {
         let start = run * run_width();
-        let mut x = Lanes::splat(0.0);
-        let mut y = Lanes::splat(0.0);
+        let mut gradient = Vectors::zeros();
         let mut twist = Lanes::splat(0.0);
         let mut energy = Lanes::splat(0.0);
         for group in 0..count / UNROLLED {
@@ -233,8 +232,7 @@ fn repel(flow: Flow, count: usize, obstacles: usize) {
                         .times(2.0f32 * pair * inverse)
                         .moved(own_normal, -own_slope)
                         .moved(normal, -their_slope);
-                    x.set(lane, x.get(lane) + pull.x);
-                    y.set(lane, y.get(lane) + pull.y);
+                    gradient.set(lane, gradient.get(lane).plus(pull));
                     twist.set(lane, fma(own_slope, own_normal.cross(apart), twist.get(lane)));
                     energy.set(lane, energy.get(lane) + pair);
                 }
@@ -242,8 +240,7 @@ fn repel(flow: Flow, count: usize, obstacles: usize) {
         }
         for lane in lanes() {
             let (index, weight) = (start + lane, 3.0f32 * flow.weights().get(start + lane));
-            x.set(lane, x.get(lane) * weight);
-            y.set(lane, y.get(lane) * weight);
+            gradient.set(lane, gradient.get(lane).times(weight));
             twist.set(
                 lane,
                 twist.get(lane)
@@ -264,13 +261,12 @@ fn repel(flow: Flow, count: usize, obstacles: usize) {
                     let apart = place.minus(curve.at(start + lane));
                     let inverse = rsqrt(max(apart.length_squared(), 1e-10));
                     let strength = weight * inverse * (inverse * inverse) * (inverse * inverse);
-                    x.set(lane, fma(apart.x, strength, x.get(lane)));
-                    y.set(lane, fma(apart.y, strength, y.get(lane)));
+                    gradient.set(lane, gradient.get(lane).moved(apart, strength));
                 }
             }
         }
-        flow.gradient(count).put_run(start, x, y);
-        flow.leverage(count).put_run(start, twist, energy);
+        flow.gradient(count).put_run(start, gradient);
+        flow.leverage(count).put_run(start, Vectors { x: twist, y: energy });
     }
     flow.leverage(count).close(flow.team);
 }
@@ -281,10 +277,8 @@ fn repel(flow: Flow, count: usize, obstacles: usize) {
 fn apply_filter(flow: Flow, a: Ring, b: Ring, filtered_a: Ring, filtered_b: Ring) {
     for run in each(runs(a.count)) {
         let start = run * run_width();
-        let mut ax = Lanes::splat(0.0);
-        let mut ay = Lanes::splat(0.0);
-        let mut bx = Lanes::splat(0.0);
-        let mut by = Lanes::splat(0.0);
+        let mut sums_a = Vectors::zeros();
+        let mut sums_b = Vectors::zeros();
         for group in 0..a.count / (4 * UNROLLED) {
             #[unroll]
             for member in 0..4 * UNROLLED {
@@ -292,15 +286,13 @@ fn apply_filter(flow: Flow, a: Ring, b: Ring, filtered_a: Ring, filtered_b: Ring
                 let (from_a, from_b) = (a.at(other), b.at(other));
                 for lane in lanes() {
                     let response = flow.filter().get(start + a.count - other + lane);
-                    ax.set(lane, fma(from_a.x, response, ax.get(lane)));
-                    ay.set(lane, fma(from_a.y, response, ay.get(lane)));
-                    bx.set(lane, fma(from_b.x, response, bx.get(lane)));
-                    by.set(lane, fma(from_b.y, response, by.get(lane)));
+                    sums_a.set(lane, sums_a.get(lane).moved(from_a, response));
+                    sums_b.set(lane, sums_b.get(lane).moved(from_b, response));
                 }
             }
         }
-        filtered_a.put_run(start, ax, ay);
-        filtered_b.put_run(start, bx, by);
+        filtered_a.put_run(start, sums_a);
+        filtered_b.put_run(start, sums_b);
     }
 }
 
