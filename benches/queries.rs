@@ -8,7 +8,10 @@ use std::f32::consts::PI;
 use std::time::Instant;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
-use hairpin::query::{Answers, Bicycle, Cars, Course, CourseConfig, Lidar, Questions, Spawn};
+use hairpin::query::{
+    Answers, Bicycle, Cars, Course, CourseConfig, Lidar, LineConfig, Objective, Questions,
+    RacingLines, Spawn,
+};
 use hairpin::{Backend, Config, Device, DeviceTracks, Pipeline, Seeds, Track};
 
 const TRACKS: usize = 4096;
@@ -137,10 +140,35 @@ fn graphs(criterion: &mut Criterion, pipeline: Pipeline, questions: Questions) {
     time("reset of 41", &mut || course.reset(&mask, hairpin::query::Respawn::NewTrack).map(drop));
 }
 
+/// Times the racing lines of 256 tracks.
+fn lines(criterion: &mut Criterion, device: &Device) {
+    let small = LineConfig::for_half_width(HALF_WIDTH);
+    let cases = [
+        ("default", Config::default(), small),
+        ("long", Config::from_toml("scale = 11").unwrap(), small),
+        (
+            "grand-prix",
+            Config::preset("grand-prix").unwrap(),
+            LineConfig::of_preset("grand-prix").unwrap(),
+        ),
+    ];
+    for (name, config, car) in cases {
+        let mut pipeline = Pipeline::new(&config, 256, device).unwrap();
+        pipeline.generate(&Seeds::run(0, 256)).unwrap();
+        for objective in [Objective::Curvature, Objective::Time] {
+            let (tracks, title) =
+                (pipeline.resident(), format!("lines of least {objective}, {name} tracks"));
+            let plan = || RacingLines::new(tracks, LineConfig { objective, ..car }).unwrap();
+            time(criterion, tracks, &title, 256, || plan().answers().clone());
+        }
+    }
+}
+
 fn queries(criterion: &mut Criterion) {
     let backends = [Backend::Cpu, Backend::Cuda, Backend::Wgpu].into_iter();
     let devices = backends.filter_map(|backend| Device::open(backend, 0).ok());
     for device in devices.filter(|device| !device.is_software()) {
+        lines(criterion, &device);
         let default = Config::default();
         // Relaxing lengthens a small track more than a large one, hence a scale over 10.
         let long = Config::from_toml("scale = 11").unwrap();

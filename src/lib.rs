@@ -58,6 +58,7 @@ pub mod params {
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/batches.md")]
 #[doc = include_str!("../docs/queries.md")]
+#[doc = include_str!("../docs/racing-lines.md")]
 #[doc = include_str!("../docs/files.md")]
 #[doc = include_str!("../docs/importing.md")]
 #[doc = include_str!("../docs/training.md")]

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::gpu::Gpu;
 use crate::error::{Error, Result};
+use crate::math::Padding;
 use crate::settings::choice;
 
 choice! {
@@ -109,6 +110,11 @@ impl Device {
             }
             outcome => outcome,
         }
+    }
+
+    /// What its kernels need round the rows of their scratch memory.
+    pub(crate) fn padding(&self) -> Padding {
+        if self.backend == Backend::Cpu { Padding::Vectors } else { Padding::Tight }
     }
 
     pub(crate) fn is_automatic(&self) -> bool {

@@ -1,13 +1,18 @@
 //! `hairpin check`.
 
 use clap::Args;
+use rayon::prelude::*;
 
 use super::input::InputOptions;
+use super::line::LineArgs;
 use super::say;
+use crate::query::{LineConfig, SpeedLimits};
 use crate::{Result, Track, io};
 
 /// The most invalid tracks of a batch that are described.
 const MAX_LISTED: usize = 20;
+/// The most valid ones whose racing lines are worked out.
+const MAX_TIMED: usize = 1000;
 
 #[derive(Args)]
 pub struct Check {
@@ -16,6 +21,8 @@ pub struct Check {
     /// The road's width, for a file that has none. Any other track is scaled to it
     #[arg(long, value_name = "METRES")]
     width: Option<f64>,
+    #[command(flatten)]
+    line: LineArgs,
 }
 
 impl Check {
@@ -37,6 +44,7 @@ impl Check {
             len => say(format!("{file}: {len} tracks, {invalid} invalid ({unit})")),
         }
         print_measures(&Vec::from_iter(tracks.iter().filter(|track| track.count() > 0)));
+        self.print_lap_times(&loaded)?;
         self.input.adjustments(&loaded).for_each(say);
         for track in tracks.iter().filter(|track| !track.is_valid()).take(MAX_LISTED) {
             let label = self.input.label(&loaded, track.index());
@@ -47,6 +55,39 @@ impl Check {
         }
         Ok(invalid == 0)
     }
+
+    fn print_lap_times(&self, loaded: &io::Loaded) -> Result<()> {
+        let timed =
+            Vec::from_iter(loaded.tracks.iter().filter(|track| track.is_valid()).take(MAX_TIMED));
+        let Some(&first) = timed.first() else { return Ok(()) };
+        let config = self
+            .line
+            .options()
+            .over(LineConfig::for_track(first, loaded.config.road.metres.then_some(1.0)));
+        let time = |track: &Track| {
+            track.racing_line(config).map(|line| line.fits.then_some(line.lap_time))
+        };
+        let times = Vec::from_iter(
+            timed.par_iter().map(time).collect::<Result<Vec<_>>>()?.into_iter().flatten(),
+        );
+        let (narrow, LineConfig { objective, margin, limits }) =
+            (timed.len() - times.len(), config);
+        print_row("lap time", 2, times, loaded.tracks.len() > 1);
+        let SpeedLimits { top_speed, grip, acceleration, braking } = limits;
+        let sample = if timed.len() < loaded.tracks.valid_count() {
+            format!(" of the first {MAX_TIMED}")
+        } else {
+            "".into()
+        };
+        say(format!(
+            "  lap times{sample} are for --line {objective} --margin {margin} --top-speed {top_speed} --grip {grip} \
+             --acceleration {acceleration} --braking {braking}"
+        ));
+        if narrow > 0 {
+            say(format!("  roads too narrow for that margin: {narrow}"));
+        }
+        Ok(())
+    }
 }
 
 /// A name, its decimals, and how to get it.
@@ -55,8 +96,8 @@ type Measure = (&'static str, usize, fn(Track) -> f32);
 const MEASURES: [Measure; 9] = [
     ("points", 0, |track| track.count() as f32),
     ("lap length", 2, |track| track.length()),
-    ("least width", 2, |track| widths(track).fold(f32::INFINITY, f32::min)),
-    ("greatest width", 2, |track| widths(track).fold(0.0, f32::max)),
+    ("least width", 2, |track| track.widths().fold(f32::INFINITY, f32::min)),
+    ("greatest width", 2, |track| track.widths().fold(0.0, f32::max)),
     ("least radius", 2, |track| track.measures().min_radius),
     ("longest straight", 2, |track| track.measures().longest_straight),
     ("corners", 0, |track| track.measures().corners as f32),
@@ -64,28 +105,20 @@ const MEASURES: [Measure; 9] = [
     ("winding", 0, |track| track.winding() as f32),
 ];
 
-fn widths(track: Track) -> impl Iterator<Item = f32> {
-    track
-        .left()
-        .iter()
-        .zip(track.right())
-        .map(|(left, right)| (left[0] - right[0]).hypot(left[1] - right[1]))
+fn print_measures(tracks: &[Track]) {
+    if tracks.len() > 1 {
+        say(format!("  {:<16} {:>10} {:>10} {:>10}", "", "least", "median", "greatest"));
+    }
+    for (name, decimals, measure) in MEASURES {
+        print_row(name, decimals, tracks.iter().copied().map(measure).collect(), tracks.len() > 1);
+    }
 }
 
-fn print_measures(tracks: &[Track]) {
-    let places = match tracks.len() {
-        0 => return,
-        1 => vec![0],
-        len => {
-            say(format!("  {:<16} {:>10} {:>10} {:>10}", "", "least", "median", "greatest"));
-            vec![0, len / 2, len - 1]
-        }
-    };
-    for (name, decimals, measure) in MEASURES {
-        let mut values: Vec<f32> = tracks.iter().copied().map(measure).collect();
-        values.sort_by(f32::total_cmp);
-        let cells: String =
-            places.iter().map(|&place| format!(" {:>10.decimals$}", values[place])).collect();
-        say(format!("  {name:<16}{cells}"));
-    }
+/// Prints the one value, or for `several` the least, the median and the greatest.
+fn print_row(name: &str, decimals: usize, mut values: Vec<f32>, several: bool) {
+    let Some(last) = values.len().checked_sub(1) else { return };
+    values.sort_by(f32::total_cmp);
+    let places = [0, values.len() / 2, last].into_iter().take(if several { 3 } else { 1 });
+    let cells: String = places.map(|place| format!(" {:>10.decimals$}", values[place])).collect();
+    say(format!("  {name:<16}{cells}"));
 }

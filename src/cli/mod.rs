@@ -5,6 +5,7 @@ mod check;
 mod convert;
 mod generate;
 mod input;
+mod line;
 mod options;
 mod output;
 mod verify;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::line::LineArgs;
 use crate::io::{Format, Precision, SaveOptions, Saved};
 
 #[derive(Args)]
@@ -13,7 +14,7 @@ pub struct OutputOptions {
     /// format: .npz, .json, .svg, .png, .csv (tumftm), .xodr, .glb, .xml (mjcf) or .yaml (pacsim)
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
-    /// npz, json, svg, png, tumftm, f1tenth, cones, opendrive, gltf, mjcf or pacsim
+    /// npz, json, svg, png, tumftm, f1tenth, cones, opendrive, gltf, mjcf, pacsim or raceline
     #[arg(long, value_name = "NAME")]
     format: Option<Format>,
     /// The road's mean width in a simulator's file; the whole track is scaled to it. A file
@@ -35,6 +36,8 @@ pub struct OutputOptions {
     /// gltf, mjcf: the height of the walls [default: a tenth of the road's width]
     #[arg(long, value_name = "METRES")]
     wall_height: Option<f64>,
+    #[command(flatten)]
+    line: LineArgs,
 }
 
 impl OutputOptions {
@@ -47,6 +50,7 @@ impl OutputOptions {
             resolution: self.resolution,
             cone_spacing: self.cone_spacing,
             wall_height: self.wall_height,
+            line: self.line.options(),
         }
     }
 

@@ -20,7 +20,7 @@ pub enum Format {
     Png,
     /// TUMFTM's table of centerline and widths.
     Tumftm,
-    /// An F1TENTH occupancy map with its centerline, in a folder.
+    /// An F1TENTH occupancy map with its centerline and its racing line, in a folder.
     F1tenth,
     /// Formula Student cones, for FSDS and EUFS.
     Cones,
@@ -32,10 +32,12 @@ pub enum Format {
     Mjcf,
     /// Formula Student cones, for PacSim.
     Pacsim,
+    /// A racing line with its speeds, as F1TENTH's simulators read it.
+    Raceline,
 }
 
 /// Each format's name and extension. Of two with the same extension, it picks the first.
-const NAMES: [(Format, &str, &str); 11] = [
+const NAMES: [(Format, &str, &str); 12] = [
     (Format::Npz, "npz", ".npz"),
     (Format::Json, "json", ".json"),
     (Format::Svg, "svg", ".svg"),
@@ -47,6 +49,7 @@ const NAMES: [(Format, &str, &str); 11] = [
     (Format::Gltf, "gltf", ".glb"),
     (Format::Mjcf, "mjcf", ".xml"),
     (Format::Pacsim, "pacsim", ".yaml"),
+    (Format::Raceline, "raceline", ".csv"),
 ];
 
 impl Format {

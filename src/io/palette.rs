@@ -10,3 +10,12 @@ pub const ASPHALT: Colour = [0x36, 0x3b, 0x45];
 pub const RED: Colour = [0xdc, 0x35, 0x30];
 pub const WHITE: Colour = [0xff, 0xff, 0xff];
 pub const YELLOW: Colour = [0xff, 0xc4, 0x1f];
+const GREEN: Colour = [0x3d, 0xdc, 0x84];
+
+/// From green at 0, through yellow, to red at 1.
+pub fn of_slowness(fraction: f32) -> Colour {
+    let (end, away) = (if fraction < 0.5 { GREEN } else { RED }, (2.0 * fraction - 1.0).abs());
+    std::array::from_fn(|part| {
+        (f32::from(YELLOW[part]) * (1.0 - away) + f32::from(end[part]) * away) as u8
+    })
+}

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use super::export::Exporter;
 use super::json::JsonWriter;
 use super::{Format, NpzWriter, Precision, Sheet};
-use crate::{Config, Error, Result, Tally, Tracks};
+use crate::query::{LineConfig, LineOptions};
+use crate::{Config, Error, Result, Tally, Track, Tracks};
 
 /// How to write tracks. An option that the format has no use for is an error.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -24,6 +25,8 @@ pub struct SaveOptions {
     pub cone_spacing: Option<f64>,
     /// For `gltf` and `mjcf`: in metres. Unset, it is a tenth of the road's width.
     pub wall_height: Option<f64>,
+    /// For `raceline` and `f1tenth`, in metres. `svg` and `png` draw the line if any of it is set.
+    pub line: LineOptions,
 }
 
 impl SaveOptions {
@@ -58,7 +61,15 @@ impl SaveOptions {
         if self.precision == Precision::F16 && format != Format::Npz {
             return idle("f16");
         }
-        Ok(format)
+        if self.line.is_any()
+            && !matches!(format, Format::Raceline | Format::F1tenth | Format::Svg | Format::Png)
+        {
+            let problem = format!(
+                "and the car's limits do not apply to the {format} format: `raceline` has the line"
+            );
+            return Err(Error::setting("line", problem));
+        }
+        self.line.over(LineConfig::for_half_width(1.0)).check().map(|()| format)
     }
 }
 
@@ -116,8 +127,8 @@ pub struct Writer {
 enum Sink {
     Npz(Box<NpzWriter>),
     Json(JsonWriter),
-    Sheet { path: PathBuf, format: Format, batches: Vec<Tracks> },
-    Export(Exporter),
+    Sheet { path: PathBuf, format: Format, batches: Vec<Tracks>, line: LineOptions, metres: bool },
+    Export(Box<Exporter>),
 }
 
 impl Writer {
@@ -146,9 +157,17 @@ impl Writer {
             Format::Json => Sink::Json(JsonWriter::create(path, config)?),
             format @ (Format::Svg | Format::Png) => {
                 Sheet::check_count(count)?;
-                Sink::Sheet { path: path.to_owned(), format, batches: Vec::new() }
+                Sink::Sheet {
+                    path: path.to_owned(),
+                    format,
+                    batches: Vec::new(),
+                    line: options.line,
+                    metres: config.road.metres,
+                }
             }
-            format => Sink::Export(Exporter::create(path, format, config, count, options)?),
+            format => {
+                Sink::Export(Box::new(Exporter::create(path, format, config, count, options)?))
+            }
         };
         Ok(Self { sink, count, tally: Tally::default() })
     }
@@ -192,8 +211,12 @@ impl Writer {
         match self.sink {
             Sink::Npz(file) => file.finish()?,
             Sink::Json(file) => file.finish()?,
-            Sink::Sheet { path, format, batches } => {
-                let sheet = Sheet::new(batches.iter().flat_map(Tracks::iter))?;
+            Sink::Sheet { path, format, batches, line, metres } => {
+                let config = |track: Track| {
+                    line.is_any()
+                        .then(|| line.over(LineConfig::for_track(track, metres.then_some(1.0))))
+                };
+                let sheet = Sheet::with_lines(batches.iter().flat_map(Tracks::iter), config)?;
                 if format == Format::Svg {
                     sheet.save_svg(&path)?
                 } else {

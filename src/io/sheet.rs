@@ -3,16 +3,19 @@
 use std::fmt::Write;
 use std::path::Path;
 
+use rayon::prelude::*;
 use tiny_skia::{FillRule, LineJoin, Paint, PathBuilder, Pixmap, Stroke, Transform};
 
 use super::atomic;
-use super::palette::{ASPHALT, Colour, GRASS, PAPER, PINK, RED, WHITE, YELLOW};
+use super::palette::{ASPHALT, Colour, GRASS, PAPER, PINK, RED, WHITE, YELLOW, of_slowness};
 use crate::Track;
 use crate::error::{Error, Result};
+use crate::query::{LineConfig, RacingLine};
 
 /// The most tracks on one sheet.
 pub const MAX_SHEET_TRACKS: usize = 1024;
 
+const SHADES: usize = 13;
 const MAX_SIDE: f32 = 1680.0;
 const CELLS: std::ops::RangeInclusive<f32> = 120.0..=840.0;
 
@@ -39,6 +42,19 @@ impl Sheet {
     ///
     /// There are fewer or more.
     pub fn new<'a>(tracks: impl IntoIterator<Item = Track<'a>>) -> Result<Self> {
+        Self::with_lines(tracks, |_| None)
+    }
+
+    /// Likewise, with the racing line of each track that has a `config`. It is red where it is
+    /// slowest, and green where it is fastest.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Sheet::new`] and [`Track::racing_line`].
+    pub fn with_lines<'a>(
+        tracks: impl IntoIterator<Item = Track<'a>>,
+        config: impl Fn(Track) -> Option<LineConfig> + Sync,
+    ) -> Result<Self> {
         let tracks: Vec<_> = tracks.into_iter().collect();
         Self::check_count(tracks.len())?;
         // A full last row looks best, if some width up to a wide strip gives one.
@@ -49,11 +65,25 @@ impl Sheet {
         let side = (MAX_SIDE / columns as f32).clamp(*CELLS.start(), *CELLS.end()).floor();
         let cell = |(index, track): (usize, &Track)| {
             let corner = [index % columns, index / columns].map(|place| place as f32 * side);
-            (format!("seed {}: {}", track.seed(), track.defects()), paint(*track, corner, side))
+            let line = config(*track)
+                .filter(|_| track.count() > 0)
+                .map(|config| track.racing_line(config))
+                .transpose()?;
+            let time = line.as_ref().map_or(String::new(), |line| {
+                format!(
+                    ", {:.2} s a lap{}",
+                    line.lap_time,
+                    if line.fits { "" } else { ", too narrow for the margin" }
+                )
+            });
+            Ok((
+                format!("seed {}: {}{time}", track.seed(), track.defects()),
+                paint(*track, line, corner, side),
+            ))
         };
         let size =
             [columns, tracks.len().div_ceil(columns)].map(|cells| cells as u32 * side as u32);
-        Ok(Self { size, cells: tracks.iter().enumerate().map(cell).collect() })
+        Ok(Self { size, cells: tracks.par_iter().enumerate().map(cell).collect::<Result<_>>()? })
     }
 
     /// Checks a number of tracks before they are made.
@@ -155,7 +185,7 @@ impl Sheet {
 }
 
 /// One track's marks, in the square cell at `corner`.
-fn paint(track: Track, corner: [f32; 2], side: f32) -> Vec<Mark> {
+fn paint(track: Track, line: Option<RacingLine>, corner: [f32; 2], side: f32) -> Vec<Mark> {
     let fill = |lines, colour| Mark { lines, colour, width: None };
     let stroke = |lines, colour, width| Mark { lines, colour, width: Some(width) };
     let (near, far) = (0.015 * side, 0.985 * side);
@@ -206,6 +236,10 @@ fn paint(track: Track, corner: [f32; 2], side: f32) -> Vec<Mark> {
     marks.push(fill(vec![left.clone(), right.clone()], ASPHALT));
     marks.push(stroke(vec![left, right], ASPHALT, 0.8));
 
+    if let Some(line) = line {
+        marks.extend(by_speed(&closed(&line.points), &line.speed, (0.35 * width).max(1.2)));
+    }
+
     // The start line, and an arrow that shows the way round.
     let [east, north] = track.tangents().next().unwrap_or_default();
     let size = width.max(0.012 * side);
@@ -218,5 +252,25 @@ fn paint(track: Track, corner: [f32; 2], side: f32) -> Vec<Mark> {
     let colour = if width >= 4.0 { YELLOW } else { RED };
     marks.push(stroke(vec![vec![at(0.0, 1.0), at(0.0, -1.0)]], colour, 0.22 * size));
     marks.push(fill(vec![vec![at(0.25, 0.42), at(0.85, 0.0), at(0.25, -0.42)]], colour));
+    marks
+}
+
+/// The edges of a closed line, in a mark for each shade of their `speeds`.
+fn by_speed(points: &Polyline, speeds: &[f32], width: f32) -> Vec<Mark> {
+    let [slowest, fastest] =
+        [f32::min, f32::max].map(|end| speeds.iter().copied().reduce(end).unwrap_or(0.0));
+    let shade = |speed: f32| {
+        ((fastest - speed) / (fastest - slowest) * (SHADES - 1) as f32).round() as usize
+    };
+    let mark = |shade| Mark {
+        lines: Vec::new(),
+        colour: of_slowness(shade as f32 / (SHADES - 1) as f32),
+        width: Some(width),
+    };
+    let (mut marks, mut first) = (Vec::from_iter((0..SHADES).map(mark)), 0);
+    for alike in speeds.chunk_by(|&a, &b| shade(a) == shade(b)) {
+        marks[shade(alike[0])].lines.push(points[first..=first + alike.len()].to_vec());
+        first += alike.len();
+    }
     marks
 }

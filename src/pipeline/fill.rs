@@ -41,7 +41,7 @@ impl Pipeline {
             )));
         }
         let outcome = self.unshare_fresh_seeds().and_then(|()| {
-            let new = self.tracks.to_overwrite()?;
+            let new = self.tracks.prepare_overwrite()?;
             self.fill(new.as_ref().unwrap_or(&self.tracks), Slots::All(seeds))?;
             new.into_iter().for_each(|new| self.tracks = new);
             (self.is_seeded, self.is_imported) = (true, false);

@@ -25,6 +25,8 @@ pub struct DeviceTracks {
     pub(crate) queue: Arc<Queue>,
     pub(crate) layout: Layout,
     pub(crate) configs: ConfigHistory,
+    /// How many calls have written to it.
+    pub(crate) writes: u64,
 }
 
 impl DeviceTracks {
@@ -43,7 +45,7 @@ impl DeviceTracks {
             Ok(Part { buffer: queue.allocate(layout.words())?, layout, first })
         };
         let parts = (0..layout.tracks).step_by(most).map(part).collect::<Result<_>>()?;
-        Ok(Self { parts, queue: queue.clone(), layout, configs })
+        Ok(Self { parts, queue: queue.clone(), layout, configs, writes: 0 })
     }
 
     /// A batch of empty slots.
@@ -65,6 +67,7 @@ impl DeviceTracks {
                 queue,
                 layout,
                 configs: tracks.configs.clone(),
+                writes: 0,
             });
         }
         let copy = Self::allocate(&queue, layout, tracks.unnumbered_configs())?;
@@ -113,7 +116,7 @@ impl DeviceTracks {
     /// Empties every slot, and gives them the seeds of run 0.
     pub(super) fn clear(&mut self) -> Result<()> {
         let first_seed = Seeds::run(0, 1).get(0)[0];
-        let new = self.to_overwrite()?;
+        let new = self.prepare_overwrite()?;
         for part in &new.as_ref().unwrap_or(self).parts {
             let args = Given::<ClearArgs> { batch: part.bind(), first_seed };
             // SAFETY: each job writes its own slot of an unshared part.
@@ -131,6 +134,7 @@ impl DeviceTracks {
     /// of the slots.
     pub(super) fn unshare(&mut self) -> Result<()> {
         self.refuse_recording()?;
+        self.writes += 1;
         for part in self.parts.iter_mut().filter(|part| part.buffer.is_shared()) {
             part.buffer = self.queue.duplicate(&part.buffer)?;
         }
@@ -139,12 +143,12 @@ impl DeviceTracks {
 
     /// For a call that writes every slot: new memory, if a snapshot holds this. It has no known
     /// contents, so let it take this batch's place only once it has been filled.
-    pub(super) fn to_overwrite(&self) -> Result<Option<Self>> {
+    pub(super) fn prepare_overwrite(&mut self) -> Result<Option<Self>> {
         self.refuse_recording()?;
+        self.writes += 1;
         let is_shared = self.parts.iter().any(|part| part.buffer.is_shared());
-        is_shared
-            .then(|| Self::allocate(&self.queue, self.layout, self.configs.clone()))
-            .transpose()
+        let new = is_shared.then(|| Self::allocate(&self.queue, self.layout, self.configs.clone()));
+        Ok(new.transpose()?.map(|new| Self { writes: self.writes, ..new }))
     }
 
     /// A graph would go on using memory that the pipeline has left.

@@ -1,6 +1,6 @@
 //! What a track kernel is compiled for, and how it lays out its scratch memory.
 
-use crate::backend::{Backend, Device, LaunchShape};
+use crate::backend::{Device, LaunchShape};
 use crate::config::Config;
 use crate::generators::{Generator, GeneratorScratch, ScratchSize, Traits};
 use crate::math::{Padding, ScratchRows};
@@ -44,11 +44,7 @@ impl KernelSpec {
             points,
             splined: config.road.spacing.is_some()
                 || (config.bounds.min_radius.is_some() && config.relax.iters > 0),
-            padding: if device.backend() == Backend::Cpu {
-                Padding::Vectors
-            } else {
-                Padding::Tight
-            },
+            padding: device.padding(),
         }
     }
 

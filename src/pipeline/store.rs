@@ -122,6 +122,7 @@ fn clear(job: &Job, args: &ClearArgs) {
         );
         batch.config_number(slot).set_word(0usize, 0u32);
         batch.update_flags(slot);
+        batch.revise(slot);
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use pyo3::prelude::*;
 
 use super::config::{Config, Device};
+use super::line::Line;
 use super::tracks::Tracks;
 use super::work::{check_interrupt, work};
 use crate::io::{self, LoadOptions, Precision, SaveOptions, Writer};
@@ -23,6 +24,7 @@ pub struct Options {
     resolution: Option<f64>,
     cone_spacing: Option<f64>,
     wall_height: Option<f64>,
+    line: Line,
 }
 
 /// Returns how many tracks were written, which were skipped, how many older ones remain, and the
@@ -34,7 +36,7 @@ pub fn save(
     path: PathBuf,
     options: Options,
 ) -> PyResult<(usize, Vec<usize>, usize, Option<String>)> {
-    let Options { format, width, keep_invalid, f16, resolution, cone_spacing, wall_height } =
+    let Options { format, width, keep_invalid, f16, resolution, cone_spacing, wall_height, line } =
         options;
     let format = format.map(|name| name.parse()).transpose()?;
     let precision = if f16 { Precision::F16 } else { Precision::F32 };
@@ -46,6 +48,7 @@ pub fn save(
         resolution,
         cone_spacing,
         wall_height,
+        line: line.into_options()?,
     };
     let part = if options.format_for(&path)?.is_for_simulators() { FILES } else { ROWS };
     let (saved, invalid) = tracks.with_config(py, |tracks, config| {

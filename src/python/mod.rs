@@ -9,6 +9,7 @@ mod course;
 mod files;
 mod fork;
 mod input;
+mod line;
 mod pipeline;
 mod query;
 mod tensor;
@@ -33,9 +34,13 @@ mod native {
     #[pymodule_export]
     use super::fork::{after_fork, before_fork};
     #[pymodule_export]
+    use super::line::{BorderPoses, RacingLines};
+    #[pymodule_export]
     use super::pipeline::{Pipeline, centerlines};
     #[pymodule_export]
-    use super::query::{Answers, ask, border_poses, fan, spawn, speed_profile};
+    use super::query::{
+        Answers, ask, border_poses, fan, from_road_coordinates, spawn, speed_profile,
+    };
     #[pymodule_export]
     use super::tracks::Tracks;
 

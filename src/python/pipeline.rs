@@ -139,6 +139,11 @@ impl Pipeline {
         })
     }
 
+    /// Its tracks as they are at each call.
+    fn current(&self) -> Tracks {
+        Tracks::live(self.0.clone())
+    }
+
     fn live(&self, py: Python) -> PyResult<Tracks> {
         check_shares_memory(&self.0.queue, "a live view")?;
         self.0.with(py, |pipeline| {

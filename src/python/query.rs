@@ -8,19 +8,22 @@ use pyo3::prelude::*;
 
 use super::array::Array;
 use super::input::Input;
+use super::line::RacingLines;
 use super::tracks::Tracks;
 use crate::backend::Queue;
 use crate::query::{self, Body, Discs, Lidar, Output, SpeedLimits};
 use crate::{DeviceArray, Element, Result};
 
-/// Whether to localize, the body, the distances ahead, the lidar's angles and range, and the discs
-/// with their radius.
+/// Whether to localize, the body, the distances ahead, the lidar's angles and range, the discs with
+/// their radius, whether to give road coordinates, and the racing lines.
 type Asked<'a, 'py> = (
     bool,
     Option<[f32; 2]>,
     Option<&'a [u8]>,
     Option<(&'a [u8], f32)>,
     Option<(Bound<'py, PyAny>, Option<f32>)>,
+    bool,
+    Option<PyRef<'py, RacingLines>>,
 );
 
 /// Questions whose discs are not on the device yet.
@@ -31,11 +34,14 @@ pub struct Questions {
 
 impl Questions {
     pub fn new(asked: &Bound<PyAny>, queue: &Arc<Queue>) -> PyResult<Self> {
-        let (localize, body, look_ahead, lidar, discs): Asked = asked.extract()?;
+        let (localize, body, look_ahead, lidar, discs, road_coordinates, line): Asked =
+            asked.extract()?;
         let plain = query::Questions {
             localize,
             body: body.map(|[length, width]| Body { length, width }),
             discs: None,
+            road_coordinates,
+            line: line.map(|line| line.current(asked.py())).transpose()?,
             look_ahead: look_ahead.map(pod_collect_to_vec),
             lidar: lidar
                 .map(|(angles, max_range)| Lidar { angles: pod_collect_to_vec(angles), max_range }),
@@ -168,6 +174,13 @@ pub fn border_poses(
     spacing: Option<f32>,
 ) -> PyResult<Answers> {
     tracks.with(py, |tracks| tracks.border_poses(rows, spacing).map(Answers::from))
+}
+
+#[pyfunction]
+pub fn from_road_coordinates(tracks: &Tracks, coordinates: &Bound<PyAny>) -> PyResult<Array> {
+    let (py, queue) = (coordinates.py(), &tracks.queue);
+    let coordinates = Input::floats("coordinates", coordinates, queue)?;
+    tracks.with(py, |tracks| tracks.from_road_coordinates(&coordinates.on(queue)?).map(Array::from))
 }
 
 #[pyfunction]

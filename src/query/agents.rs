@@ -28,6 +28,8 @@ pub struct Agents {
     poses: Answers,
     /// Where every step answers, if the course is in place.
     in_place: Option<Answers>,
+    /// The pipeline's writes when any racing lines were last updated.
+    writes: Option<u64>,
 }
 
 impl Agents {
@@ -54,6 +56,7 @@ impl Agents {
             memory: tracks.queue.upload(&vec![0u32; tracks.len() * agents * MEMORY_WORDS])?,
             poses: Answers::blank(&tracks.queue, &poses)?,
             in_place: None,
+            writes: None,
         };
         new.reset(pipeline, (&vec![true; pipeline.len()]).into(), Respawn::SameTrack)?;
         Ok(new)
@@ -66,7 +69,13 @@ impl Agents {
         self.check(pipeline.resident())?;
         if self.in_place.is_none() {
             unsafe { pipeline.set_in_place()? };
-            let answers = self.answers_in_place(pipeline.resident(), &self.query)?;
+            self.config
+                .questions
+                .line
+                .as_mut()
+                .map_or(Ok(()), |lines| lines.kept.set_in_place())?;
+            let answers =
+                self.answers_in_place(pipeline.resident(), &self.query, &self.config.questions)?;
             (self.poses, self.in_place) = (self.poses.copied_in_place()?, Some(answers));
         }
         Ok(())
@@ -82,10 +91,12 @@ impl Agents {
             ));
         }
         let query = prepare(tracks, self.config.agents, questions)?;
+        let mut questions = questions.clone();
         if self.in_place.is_some() {
-            self.in_place = Some(self.answers_in_place(tracks, &query)?);
+            questions.line.as_mut().map_or(Ok(()), |lines| lines.kept.set_in_place())?;
+            self.in_place = Some(self.answers_in_place(tracks, &query, &questions)?);
         }
-        (self.query, self.config.questions) = (query, questions.clone());
+        (self.query, self.config.questions, self.writes) = (query, questions, None);
         Ok(())
     }
 
@@ -94,8 +105,13 @@ impl Agents {
         let poses = tracks.rows(poses, "poses", &[3])?.exactly(self.config.agents, "poses")?;
         let new = || Answers::blank(&tracks.queue, &self.query.layout);
         let answers = self.in_place.clone().map_or_else(new, Ok)?;
+        self.update_lines(tracks)?;
         // SAFETY: the query and the memory were made for this many poses.
-        unsafe { self.query.launch(tracks, &poses, self.prior(), &answers).map(|()| answers) }
+        unsafe {
+            self.query
+                .launch(tracks, &poses, self.prior(&self.config.questions), &answers)
+                .map(|()| answers)
+        }
     }
 
     pub fn reset(
@@ -113,6 +129,7 @@ impl Agents {
             Input::from(&mask.flags).mask(&self.poses.queue, pipeline.len(), 1)?;
         }
         pipeline.draw_until_valid(&mask, on == Respawn::SameTrack)?;
+        self.update_lines(pipeline.resident())?;
         let (memory, out) = (self.memory.bind(), poses.bind(Output::Poses));
         let args =
             |batch| Given::<ResetArgs> { batch, starts, mask: mask.bind(), memory, poses: out };
@@ -122,19 +139,35 @@ impl Agents {
         self.poses.get(Output::Poses)
     }
 
-    fn prior(&self) -> Prior<'_> {
+    fn update_lines(&mut self, tracks: &DeviceTracks) -> Result<()> {
+        if let Some(lines) =
+            self.config.questions.line.as_mut().filter(|_| self.writes != Some(tracks.writes))
+        {
+            lines.update(tracks)?;
+            self.writes = Some(tracks.writes);
+        }
+        Ok(())
+    }
+
+    fn prior<'a>(&'a self, questions: &'a Questions) -> Prior<'a> {
         Prior {
+            lines: questions.line.as_ref(),
             hints: Some((self.memory.bind_from(4 * ARC), MEMORY_WORDS)),
             progress: Some((self.memory.bind(), self.config.checkpoints)),
         }
     }
 
     /// Memory for all the answers of `query`, whose kernel is then ready to be recorded.
-    fn answers_in_place(&self, tracks: &DeviceTracks, query: &PreparedQuery) -> Result<Answers> {
+    fn answers_in_place(
+        &self,
+        tracks: &DeviceTracks,
+        query: &PreparedQuery,
+        questions: &Questions,
+    ) -> Result<Answers> {
         let answers = Answers::blank(&tracks.queue, &query.layout)?;
         answers.buffer.set_in_place();
         let poses = tracks.rows((&self.poses.get(Output::Poses)?).into(), "poses", &[3])?;
-        query.compile(tracks, &poses, self.prior(), &answers).map(|()| answers)
+        query.compile(tracks, &poses, self.prior(questions), &answers).map(|()| answers)
     }
 
     /// Refuses any tracks but those that the buffers fit.
@@ -148,7 +181,7 @@ impl Agents {
 }
 
 fn prepare(tracks: &DeviceTracks, agents: usize, questions: &Questions) -> Result<PreparedQuery> {
-    let questions = Questions { localize: true, ..questions.clone() };
+    let questions = Questions { localize: true, road_coordinates: true, ..questions.clone() };
     PreparedQuery::new(tracks, &questions, &[tracks.len(), agents], true, true)
 }
 

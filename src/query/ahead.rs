@@ -10,7 +10,7 @@ use crate::team::prelude::*;
 #[inline(always)]
 pub fn look_ahead(lap: Lap, pose: Pose, arc: f32, distances: Words, answers: AnswerRow) {
     for index in each(answers.len(Output::AheadCurvature)) {
-        let place = lap.point_at_arc(arc + distances.get(index));
+        let place = lap.along.point_at_arc(arc + distances.get(index));
         answers.set_pair(Output::AheadPoints, index, pose.local(lap.center.point(place)));
         answers.set_pair(Output::AheadWidths, index, lap.widths(place));
         let ending = lap.curvature.get(lap.center.next(place.edge));

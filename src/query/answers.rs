@@ -63,21 +63,47 @@ named_arrays! {
     WrongWay "wrong_way": [Bool; 1],
     /// Whether any of this step's straight line was off the road.
     OffRoad "off_road": [Bool; 1],
+    /// The distance along the lap and the offset to the left, measured along the road's
+    /// cross-sections. On the road they vary continuously.
+    RoadCoordinates "road_coordinates": [F32; 2],
+    /// Distance from the racing line, positive to its left.
+    LineOffset "line_offset": [F32; 1],
+    /// The racing line's speed at its nearest point.
+    LineSpeed "line_speed": [F32; 1],
+    /// For each distance ahead along the racing line, its point in the agent's frame.
+    LineAheadPoints "line_ahead_points": [F32; 2],
+    /// For each distance ahead along the racing line, its speed.
+    LineAheadSpeeds "line_ahead_speeds": [F32; 1],
     /// x, y and heading.
     Poses "poses": [F32; 3],
-    /// How many of a border's poses are in use.
+    /// How many of the rows of a border or of a racing line are in use.
     Count "count": [U32; 1],
     /// A speed.
     Speed "speed": [F32; 1],
+    /// A racing line's points. Rows past `count` repeat the first.
+    Points "points": [F32; 2],
+    /// The distance along a racing line from its first point. Rows past `count` hold its length.
+    Distance "distance": [F32; 1],
+    /// A racing line's curvature, positive in left turns.
+    Curvature "curvature": [F32; 1],
+    /// A racing line's length.
+    Length "length": [F32; 1],
+    /// The seconds that a flying lap of a racing line takes.
+    LapTime "lap_time": [F32; 1],
+    /// False if the road is too narrow somewhere for a racing line's margin, or the slot is empty.
+    Fits "fits": [Bool; 1],
+    /// A number that changes whenever the slot's track does.
+    Revision "revision": [U32; 1],
 }
 
-const OUTPUTS: usize = Output::ALL.len();
+/// Those that answer questions about a pose, which come first.
+const OUTPUTS: usize = Output::Poses as usize;
 /// A directory has two words for each output: where it starts, and its numbers in a row.
 pub const DIRECTORY_WORDS: usize = 2 * OUTPUTS;
 
 /// A bit for each output that is made of flags.
 fn flag_outputs() -> u32 {
-    let flags = Output::ALL.iter().filter(|output| output.element() == Element::Bool);
+    let flags = Output::ALL[..OUTPUTS].iter().filter(|output| output.element() == Element::Bool);
     flags.map(|&output| 1 << output as u32).sum()
 }
 
@@ -170,6 +196,17 @@ impl Answers {
         let buffer = self.queue.duplicate(&self.buffer)?;
         buffer.set_in_place();
         Ok(Self { buffer, ..self.clone() })
+    }
+
+    /// Moves off memory that someone else holds, before a kernel writes a part of it.
+    pub(super) fn unshare(&mut self) -> Result<()> {
+        if !self.is_in_place() {
+            self.queue.refuse_recording("updates arrays that are not in place")?;
+        }
+        if self.buffer.is_shared() {
+            self.buffer = self.queue.duplicate(&self.buffer)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn is_in_place(&self) -> bool {

@@ -3,9 +3,11 @@
 use super::ahead::look_ahead;
 use super::answers::{AnswerRow, DIRECTORY_WORDS, Output};
 use super::collide::{PlacedBody, collide};
+use super::coordinates::road_coordinates;
 use super::discs::DiscRows;
 use super::edge_search::is_searched_whole;
 use super::lap::{EdgePoint, Lap, nearest_fraction};
+use super::line::LineView;
 use super::localize::{Nearest, guess_edge};
 use super::pose::{Pose, all_finite, copy_pose};
 use super::progress::{Location, MEMORY_WORDS, advance};
@@ -35,18 +37,21 @@ arguments! {
         /// Words from one agent's hint to the next, or 0 if there are none.
         pub hint_stride: usize,
         pub discs: DiscRows,
+        pub lines: LineView,
         pub half_length: f32,
         pub half_width: f32,
         pub max_range: f32,
     }
 }
 
-/// A job is an agent. What is asked is in the table, so that only two kernels are compiled.
+/// A job is an agent. What is asked is in the table, so that few kernels are compiled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Ask {
     /// Whether a team shares out each agent's edges, rays and points ahead. Without one an agent
     /// takes longer and costs less, and has no rays or points.
     pub team: bool,
+    /// Whether it answers about the racing line, which would cost the others registers.
+    pub line: bool,
 }
 
 /// The bits of an agent's hint, or of a NaN if there are no hints.
@@ -73,7 +78,7 @@ fn first_edge(team: Team, args: &AskArgs, lap: Lap, position: Vec2, agent: usize
         }
         let bits = team.least_word(own);
         if is_finite(bits) {
-            edge = lap.point_at_arc(finite_or_zero(bits, FAR)).edge;
+            edge = lap.along.point_at_arc(finite_or_zero(bits, FAR)).edge;
         } else {
             edge = guess_edge(team, lap, position);
         }
@@ -93,20 +98,28 @@ fn answer_place(
     answers: AnswerRow,
 ) {
     let foot = lap.center.foot(nearest.center, pose.position);
-    let left = -lap.left.foot(nearest.left, pose.position).offset;
-    let right = lap.right.foot(nearest.right, pose.position).offset;
-    answers.set(Output::ArcLength, lap.arc(foot.place));
-    answers.set(Output::Offset, foot.offset);
-    answers.set(Output::LeftDistance, left);
-    answers.set(Output::RightDistance, right);
-    if answers.wants(Output::HeadingError) {
-        answers.set(Output::HeadingError, turn(lap.center.tangent(foot.place), pose.forward));
+    let mut coordinates = Vec2::new(lap.along.arc(foot.place), foot.offset);
+    if answers.wants(Output::RoadCoordinates) {
+        coordinates = road_coordinates(lap, pose.position, nearest.center, coordinates);
+        answers.set_pair(Output::RoadCoordinates, 0usize, coordinates);
     }
-    if answers.wants(Output::Gain) {
-        let memory = args.memory.skip(answers.agent * MEMORY_WORDS);
-        let now = Location { position: pose.position, place: foot.place, room: min(left, right) };
-        advance(lap, now, args.checkpoints, memory, answers);
-        copy_pose(row, memory);
+    if answers.wants(Output::ArcLength) {
+        let left = -lap.left.foot(nearest.left, pose.position).offset;
+        let right = lap.right.foot(nearest.right, pose.position).offset;
+        answers.set(Output::ArcLength, lap.along.arc(foot.place));
+        answers.set(Output::Offset, foot.offset);
+        answers.set(Output::LeftDistance, left);
+        answers.set(Output::RightDistance, right);
+        if answers.wants(Output::HeadingError) {
+            answers.set(Output::HeadingError, turn(lap.center.tangent(foot.place), pose.forward));
+        }
+        if answers.wants(Output::Gain) {
+            let (memory, room) = (args.memory.skip(answers.agent * MEMORY_WORDS), min(left, right));
+            let now =
+                Location { position: pose.position, place: foot.place, along: coordinates.x, room };
+            advance(lap, now, args.checkpoints, memory, answers);
+            copy_pose(row, memory);
+        }
     }
 }
 
@@ -134,7 +147,7 @@ fn answer_body(team: Team, args: &AskArgs, lap: Lap, pose: Pose, near: usize, an
 fn answer_lists(args: &AskArgs, lap: Lap, pose: Pose, near: usize, answers: AnswerRow) {
     let distances = args.table.skip(DIRECTORY_WORDS);
     let fraction = nearest_fraction(lap.center.at(near), lap.center.end(near), pose.position);
-    look_ahead(lap, pose, lap.arc(EdgePoint { edge: near, fraction }), distances, answers);
+    look_ahead(lap, pose, lap.along.arc(EdgePoint { edge: near, fraction }), distances, answers);
     if answers.wants(Output::Ranges) {
         let cell = find_cell(lap, pose.position, near);
         let scan = Scan { pose, near, cell, max_range: args.max_range };
@@ -150,29 +163,34 @@ fn answer(
     lap: Lap,
     row: Words,
     answers: AnswerRow,
-    #[comptime] lists: bool,
+    #[comptime] kernel: Ask,
 ) {
     let (pose, localize) = (Pose::read(row, args.pose_width), answers.wants(Output::ArcLength));
     let (body, rays) = (answers.wants(Output::Clearance), answers.wants(Output::Ranges));
     let mut near = first_edge(team, args, lap, pose.position, answers.agent);
-    if localize | rays | answers.wants(Output::AheadCurvature) {
+    let is_placed = localize | answers.wants(Output::RoadCoordinates);
+    if is_placed | rays | answers.wants(Output::AheadCurvature) | kernel.line {
         let nearest = Nearest::find(team, lap, pose.position, near, localize);
         near = nearest.center;
-        if localize & team.is_led_here() {
+        if is_placed & team.is_led_here() {
             answer_place(args, lap, row, pose, nearest, answers);
         }
     }
     if body {
         answer_body(team, args, lap, pose, near, answers);
     }
-    if lists {
+    if comptime!(kernel.team) {
         answer_lists(args, lap, pose, near, answers);
+    }
+    if comptime!(kernel.line) {
+        let (track, fraction) = (answers.agent / args.agents, lap.along.arc_at(near) / lap.length);
+        args.lines.answer(team, track, pose, fraction, args.table.skip(DIRECTORY_WORDS), answers);
     }
 }
 
 #[cube]
 #[multiversion(targets = "simd")]
-fn ask(job: &Job, args: &AskArgs, #[comptime] team: bool) {
+fn ask(job: &Job, args: &AskArgs, #[comptime] kernel: Ask) {
     let (batch, agents) = (args.batch, args.agents);
     let slot = (job.index as u32 / agents as u32) as usize;
     let agent = batch.first * agents + job.index;
@@ -188,9 +206,12 @@ fn ask(job: &Job, args: &AskArgs, #[comptime] team: bool) {
     if answers.wants(Output::Gain) {
         usable &= !batch.has_failed(slot);
     }
+    if comptime!(kernel.line) {
+        usable &= !args.lines.revisions.is_stale(batch.first + slot, batch, slot);
+    }
 
     if usable {
-        answer(job.team, args, lap, row, answers, team);
+        answer(job.team, args, lap, row, answers, kernel);
     }
     if job.team.is_led_here() {
         if usable {
@@ -215,15 +236,15 @@ impl Kernel for Ask {
     }
     fn resident_units(self) -> usize {
         // With a team each, 4,096 agents then fit on an H100 at once.
-        if self.team { 1024 } else { 640 }
+        if self.team && !self.line { 1024 } else { 640 }
     }
     fn grain(self) -> usize {
         128
     }
     fn run(self, job: &Job, args: &AskArgs) {
-        ask(job, args, self.team);
+        ask(job, args, self);
     }
     fn expand(self, scope: &mut Scope, job: JobExpand, args: AskArgsExpand) {
-        ask::expand(scope, job, args, self.team);
+        ask::expand(scope, job, args, self);
     }
 }

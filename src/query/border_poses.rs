@@ -1,6 +1,6 @@
 //! Evenly spaced poses along the borders, for cones and walls.
 
-use super::answers::AnswerLayout;
+use super::kept::{Kept, Revisions};
 use super::lap::{EdgePoint, Lap, Polyline};
 use super::pose::{copy_pose, write_pose};
 use super::{Answers, Output, POSITIVE, check};
@@ -69,15 +69,15 @@ arguments! {
         spacing: f32,
         poses: Words,
         counts: Words,
+        revisions: Revisions,
     }
 }
 
 #[cube]
-#[multiversion(targets = "simd")]
-fn space_border_poses(job: &Job, args: &BorderArgs) {
+#[inline(always)]
+fn space_border(job: &Job, args: &BorderArgs, number: usize) {
     let (rows, spacing) = (args.rows, args.spacing);
     let border = Lap::new(args.batch, job.index / 2).border(job.index & 1 == 0);
-    let number = 2 * args.batch.first + job.index;
     let out = args.poses.skip(3 * rows * number);
     let mut count: usize = 0;
     if border.count == 0 {
@@ -93,9 +93,90 @@ fn space_border_poses(job: &Job, args: &BorderArgs) {
     args.counts.set_word(number, count as u32);
 }
 
+#[cube]
+#[multiversion(targets = "simd")]
+fn space_border_poses(job: &Job, args: &BorderArgs) {
+    let number = 2 * args.batch.first + job.index;
+    if args.revisions.is_stale(number, args.batch, job.index / 2) {
+        space_border(job, args, number);
+        args.revisions.set(number, args.batch, job.index / 2);
+    }
+}
+
 plain_kernel! {
     /// A job is a border.
-    BorderPoses runs space_border_poses(BorderArgs), 128 at a time
+    SpaceBorders runs space_border_poses(BorderArgs), 128 at a time
+}
+
+/// [Poses along the borders](DeviceTracks::border_poses) that follow a pipeline's resets.
+#[derive(Clone, Debug)]
+pub struct BorderPoses {
+    kept: Kept,
+    rows: usize,
+    spacing: f32,
+}
+
+impl BorderPoses {
+    /// Those of every track.
+    ///
+    /// # Errors
+    ///
+    /// As for [`DeviceTracks::border_poses`].
+    pub fn new(tracks: &DeviceTracks, rows: usize, spacing: Option<f32>) -> Result<Self> {
+        if rows == 0 {
+            return Err(Error::setting("rows", "must be at least 1"));
+        }
+        spacing.map_or(Ok(()), |spacing| check("spacing", spacing, POSITIVE))?;
+        let kept = Kept::new(
+            tracks,
+            &[tracks.len(), 2],
+            &[(Output::Poses, Some(rows)), (Output::Count, None)],
+        )?;
+        let mut poses = Self { kept, rows, spacing: spacing.unwrap_or(0.0) };
+        poses.update(tracks).map(|()| poses)
+    }
+
+    /// Works out those of the tracks that have changed, and no others.
+    ///
+    /// # Errors
+    ///
+    /// The tracks are another pipeline's, or the kernel cannot be launched.
+    pub fn update(&mut self, tracks: &DeviceTracks) -> Result<()> {
+        let (rows, spacing, mut jobs) = (self.rows, self.spacing, tracks.lap_jobs(2));
+        jobs.weight += rows as f32 / 64.0;
+        self.kept.update(tracks, |kept| {
+            let (poses, counts) =
+                (kept.answers.bind(Output::Poses), kept.answers.bind(Output::Count));
+            let args = |batch| Given::<BorderArgs> {
+                batch,
+                rows,
+                spacing,
+                poses,
+                counts,
+                revisions: kept.bind(),
+            };
+            // SAFETY: each job writes its own border's rows, count and revision.
+            unsafe { tracks.launch(SpaceBorders, jobs, args) }
+        })
+    }
+
+    /// From now on the arrays keep their addresses, so that a CUDA graph can record `update`.
+    ///
+    /// # Errors
+    ///
+    /// There is no memory for a copy of them.
+    ///
+    /// # Safety
+    ///
+    /// On the CPU, no other thread may use them during an update.
+    pub unsafe fn set_in_place(&mut self) -> Result<()> {
+        self.kept.set_in_place()
+    }
+
+    /// `poses`, `count` and `revision`.
+    pub fn answers(&self) -> &Answers {
+        &self.kept.answers
+    }
 }
 
 impl DeviceTracks {
@@ -110,29 +191,6 @@ impl DeviceTracks {
     /// `rows` or `spacing` is not positive, the poses do not fit in memory, or the kernel cannot be
     /// launched.
     pub fn border_poses(&self, rows: usize, spacing: Option<f32>) -> Result<Answers> {
-        if rows == 0 {
-            return Err(Error::setting("rows", "must be at least 1"));
-        }
-        spacing.map_or(Ok(()), |spacing| check("spacing", spacing, POSITIVE))?;
-        let layout = AnswerLayout::new(
-            &self.queue,
-            &[self.len(), 2],
-            [(Output::Poses, Some(rows)), (Output::Count, None)],
-        )?;
-        let (answers, spacing) = (Answers::blank(&self.queue, &layout)?, spacing.unwrap_or(0.0));
-        let (poses, counts) = (answers.bind(Output::Poses), answers.bind(Output::Count));
-        let mut jobs = self.lap_jobs(2);
-        jobs.weight += rows as f32 / 64.0;
-        // SAFETY: each job writes its own border's rows and count, in a new buffer.
-        unsafe {
-            self.launch(BorderPoses, jobs, |batch| Given::<BorderArgs> {
-                batch,
-                rows,
-                spacing,
-                poses,
-                counts,
-            })?
-        };
-        Ok(answers)
+        Ok(BorderPoses::new(self, rows, spacing)?.kept.answers)
     }
 }

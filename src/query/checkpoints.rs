@@ -17,7 +17,9 @@ const FRONTIER: usize = 2;
 const TURNS_AHEAD: usize = 3;
 /// The distance that leaving the road has saved since the last checkpoint.
 const SAVED: usize = 4;
-pub const WORDS: usize = 5;
+/// The arc length at which it started.
+const START: usize = 5;
+pub const WORDS: usize = 6;
 
 /// An agent that runs wide follows its own stretch up to so many half-widths from its centerline.
 const FOLLOWING: f32 = 2.0;
@@ -39,36 +41,18 @@ pub struct Move {
 #[inline(always)]
 pub fn start(arc: f32, memory: Words) {
     memory.set(FOLLOWED, arc);
-}
-
-#[cube]
-#[inline(always)]
-fn distance_squared(lap: Lap, edge: usize, point: Vec2) -> f32 {
-    let (from, to) = (lap.center.at(edge), lap.center.end(edge));
-    from.towards(to, nearest_fraction(from, to, point)).minus(point).length_squared()
+    memory.set(START, arc);
 }
 
 /// The arc length that the step reaches on the stretch at `from`, or if it has left that, anywhere.
 #[cube]
 #[inline(always)]
 fn follow(lap: Lap, from: f32, step: Move) -> f32 {
-    let mut edge = copy_of(lap.point_at_arc(from).edge);
-    let mut least = distance_squared(lap, edge, step.position);
-    for way in 0..2u32 {
-        for _ in 0..lap.count {
-            let other = select(way == 0, lap.center.next(edge), lap.center.previous(edge));
-            let distance = distance_squared(lap, other, step.position);
-            if distance >= least {
-                break;
-            }
-            edge = other;
-            least = distance;
-        }
-    }
-    let (widths, here) = (lap.widths_at(edge), copy_of(edge));
-    let fraction = nearest_fraction(lap.center.at(here), lap.center.end(here), step.position);
+    let edge = lap.center.descend(lap.along.point_at_arc(from).edge, step.position);
+    let fraction = nearest_fraction(lap.center.at(edge), lap.center.end(edge), step.position);
+    let (widths, least) = (lap.widths_at(edge), lap.center.distance_squared(edge, step.position));
     let (reach, own) =
-        (FOLLOWING * max(widths.x, widths.y), lap.arc(EdgePoint { edge: here, fraction }));
+        (FOLLOWING * max(widths.x, widths.y), lap.along.arc(EdgePoint { edge, fraction }));
     // On the nearest stretch, it takes the very same number.
     let is_apart = (own - step.arc).abs() > 0.01f32 * reach;
     select((least <= reach * reach) & is_apart, own, step.arc)
@@ -79,9 +63,10 @@ fn follow(lap: Lap, from: f32, step: Move) -> f32 {
 #[cube]
 #[inline(always)]
 fn inside_line(lap: Lap, from: f32, length: f32) -> f32 {
-    let start = lap.point_at_arc(from);
+    let start = lap.along.point_at_arc(from);
     let mut edge = copy_of(start.edge);
-    let mut reached = (1.0f32 - start.fraction) * (lap.arc_at(edge + 1) - lap.arc_at(edge));
+    let mut reached =
+        (1.0f32 - start.fraction) * (lap.along.arc_at(edge + 1) - lap.along.arc_at(edge));
     let mut way = length;
     for _ in 0..lap.count {
         if reached >= length {
@@ -93,28 +78,27 @@ fn inside_line(lap: Lap, from: f32, length: f32) -> f32 {
         // Each edge of the inner border is shorter by the width times the tangent of half the turn.
         let tangent = before.cross(after) / max(1.0f32 + before.dot(after), 1e-6f32);
         way -= 2.0f32 * max(tangent * widths.x, -tangent * widths.y);
-        reached += lap.arc_at(edge + 1) - lap.arc_at(edge);
+        reached += lap.along.arc_at(edge + 1) - lap.along.arc_at(edge);
     }
     way
 }
 
-/// Updates `memory` by a `step` of an agent that started at the arc length `start`, and returns how
-/// many checkpoints it has passed. A lap has `count`.
+/// Updates `memory` by a `step`, and returns how many checkpoints the agent has passed. A lap has `count`.
 #[cube]
 #[inline(always)]
-pub fn pass(lap: Lap, count: usize, start: f32, step: Move, memory: Words) -> usize {
-    let (from, frontier) = (memory.get(FOLLOWED), memory.get(FRONTIER));
+pub fn pass(lap: Lap, count: usize, step: Move, memory: Words) -> usize {
+    let (start, from, frontier) = (memory.get(START), memory.get(FOLLOWED), memory.get(FRONTIER));
     let is_on_road = step.kept & (from == step.last_arc);
     let mut arc = step.arc;
     if !is_on_road {
         arc = follow(lap, from, step);
     }
-    let (before, after) = (lap.wrap(from - start), lap.wrap(arc - start));
-    let (turn, moved) = lap.shorter_way(before, after);
+    let (before, after) = (lap.along.wrap(from - start), lap.along.wrap(arc - start));
+    let (turn, moved) = lap.along.shorter_way(before, after);
 
     let mut turns = memory.get(TURNS_AHEAD) + turn;
     let mut saved = memory.get(SAVED);
-    let mut was_behind = fma(turns - turn, lap.length, before - frontier) <= lap.rounding();
+    let mut was_behind = fma(turns - turn, lap.length, before - frontier) <= lap.along.rounding();
     if fma(turns, lap.length, after - frontier) > lap.length {
         // It has come round to the frontier again.
         turns -= 1.0f32;

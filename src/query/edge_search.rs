@@ -74,11 +74,11 @@ impl EdgeSearch {
 #[cube]
 #[inline(always)]
 fn edges_within(lap: Lap, edge: usize, length: f32) -> usize {
-    let room = length - lap.rounding();
-    let mut edges = floor_index(room * (lap.density / UNEVENNESS), lap.count - edge);
+    let room = length - lap.along.rounding();
+    let mut edges = floor_index(room * (lap.along.density / UNEVENNESS), lap.count - edge);
     if !lap.is_even {
-        let end = lap.arc_at(edge) + room;
-        while (edges > 0) & (lap.arc_at(edge + edges) > end) {
+        let end = lap.along.arc_at(edge) + room;
+        while (edges > 0) & (lap.along.arc_at(edge + edges) > end) {
             edges = edges * 3 / 4;
         }
     }

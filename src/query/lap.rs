@@ -1,5 +1,6 @@
 //! One stored track, as the queries read it.
 
+use super::arcs::ArcLengths;
 use crate::math::{Vec2, point_at};
 use crate::team::prelude::*;
 use crate::track::blocks::{BLOCK, Blocks};
@@ -100,6 +101,31 @@ impl Polyline {
         first.towards(second, place.fraction).unit()
     }
 
+    #[inline(always)]
+    pub fn distance_squared(self, edge: usize, point: Vec2) -> f32 {
+        let (from, to) = (self.at(edge), self.end(edge));
+        from.towards(to, nearest_fraction(from, to, point)).minus(point).length_squared()
+    }
+
+    /// The edge at which the distance to `point` stops falling, either way from `start`.
+    #[inline(always)]
+    pub fn descend(self, start: usize, point: Vec2) -> usize {
+        let mut edge = copy_of(start);
+        let mut least = self.distance_squared(edge, point);
+        for way in 0..2u32 {
+            for _ in 0..self.count {
+                let other = select(way == 0, self.next(edge), self.previous(edge));
+                let distance = self.distance_squared(other, point);
+                if distance >= least {
+                    break;
+                }
+                edge = other;
+                least = distance;
+            }
+        }
+        copy_of(edge)
+    }
+
     /// The unit normal to the left. At a corner it halves the angle, and so tells the sides apart
     /// for all that is nearest to the corner (Bærentzen and Aanæs's pseudonormal).
     #[inline(always)]
@@ -131,13 +157,11 @@ pub struct Lap {
     pub right: Polyline,
     pub count: usize,
     pub length: f32,
-    /// Edges in a unit of length, on average.
-    pub density: f32,
+    pub along: ArcLengths,
     /// The judge found its edges even. It does not look at the user's own.
     pub is_even: bool,
     pub blocks: Blocks,
     pub curvature: Words,
-    arcs: Words,
     batch: BatchView,
     slot: usize,
 }
@@ -156,11 +180,10 @@ impl Lap {
             right: Polyline { points: batch.field(slot, Field::Right), count },
             count,
             length,
-            density: float(count) / max(length, TINY),
+            along: ArcLengths::new(batch.field(slot, Field::ArcLength), count, length),
             is_even: is_generated & (defects & comptime!(Defects::UNEVEN.bits()) == 0),
             blocks: Blocks::new(batch, slot, count),
             curvature: batch.field(slot, Field::Curvature),
-            arcs: batch.field(slot, Field::ArcLength),
             batch,
             slot,
         }
@@ -175,14 +198,15 @@ impl Lap {
         self.prefetch_round(arc, 3 * BLOCK, self.center.points, 2usize);
         self.prefetch_round(arc, seen, self.left.points, 2usize);
         self.prefetch_round(arc, seen, self.right.points, 2usize);
-        self.prefetch_round(arc, 3 * BLOCK, self.arcs, 1usize);
+        self.prefetch_round(arc, 3 * BLOCK, self.along.arcs, 1usize);
         self.prefetch_round(arc, 3 * BLOCK, self.curvature, 1usize);
     }
 
     #[inline(always)]
     fn prefetch_round(self, arc: f32, points: usize, field: Words, width: usize) {
         let points = select(self.count <= SHORT, self.count, points);
-        let first = floor_index(arc * self.density - 0.5f32 * float(points), self.count - points);
+        let first =
+            floor_index(arc * self.along.density - 0.5f32 * float(points), self.count - points);
         field.skip(width * first).prefetch(width * points);
     }
 
@@ -221,67 +245,5 @@ impl Lap {
         let center = self.center.at(index);
         let left = self.left.at(index).minus(center);
         Vec2::new(left.length(), self.right.at(index).minus(center).length())
-    }
-
-    /// The arc length at a point, or the lap's length at `count`.
-    #[inline(always)]
-    pub fn arc_at(self, index: usize) -> f32 {
-        select(index < self.count, self.arcs.get(index), self.length)
-    }
-
-    /// The arc length in [0, length).
-    #[inline(always)]
-    pub fn arc(self, place: EdgePoint) -> f32 {
-        let arc = mix(self.arc_at(place.edge), self.arc_at(place.edge + 1), place.fraction);
-        select(arc < self.length, arc, 0.0f32)
-    }
-
-    /// The same place on the lap in [0, length).
-    #[inline(always)]
-    pub fn wrap(self, arc: f32) -> f32 {
-        let wrapped = fma((arc / self.length).floor(), -self.length, arc);
-        select((wrapped >= 0.0) & (wrapped < self.length), wrapped, 0.0f32)
-    }
-
-    /// The most by which rounding moves a distance along the lap.
-    #[inline(always)]
-    pub fn rounding(self) -> f32 {
-        1e-5f32 * self.length
-    }
-
-    /// The shorter way between two distances in [0, length). The first number is 1 if it goes forward
-    /// over 0, and −1 if backward. The second is its signed length.
-    #[inline(always)]
-    pub fn shorter_way(self, from: f32, to: f32) -> (f32, f32) {
-        let turn = ((from - to) / self.length + 0.5f32).floor();
-        (turn, fma(turn, self.length, to - from))
-    }
-
-    /// The place at any arc length.
-    #[inline(always)]
-    pub fn point_at_arc(self, arc: f32) -> EdgePoint {
-        let wanted = self.wrap(arc);
-        let mut low: usize = 0;
-        let mut high = self.count;
-        // Even spacing puts it in the first edge tried or the one beside it. Otherwise, bisect.
-        let mut probe = floor_index(wanted * self.density, self.count - 1);
-        let mut tries: u32 = 0;
-        while high - low > 1 {
-            if self.arcs.get(probe) <= wanted {
-                low = probe;
-                probe += 1;
-            } else {
-                high = probe;
-                probe = probe.max(1usize) - 1;
-            }
-            tries += 1;
-            if tries > 2 {
-                probe = (low + high) / 2;
-            }
-        }
-        let edge = low;
-        let start = self.arc_at(edge);
-        let fraction = (wanted - start) / max(self.arc_at(edge + 1) - start, TINY);
-        EdgePoint { edge, fraction: clamp(fraction, 0.0, 1.0) }
     }
 }

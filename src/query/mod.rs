@@ -27,15 +27,19 @@
 mod agents;
 mod ahead;
 mod answers;
+mod arcs;
 mod ask;
 mod bicycle;
 mod border_poses;
 mod checkpoints;
 mod collide;
+mod coordinates;
 mod course;
 mod discs;
 mod edge_search;
+mod kept;
 mod lap;
+mod line;
 mod localize;
 mod pose;
 mod progress;
@@ -48,9 +52,11 @@ mod speed;
 pub(crate) use agents::Agents;
 pub use answers::{Answers, Output};
 pub use bicycle::{Bicycle, Cars};
+pub use border_poses::BorderPoses;
 pub use collide::Body;
 pub use course::{Course, CourseConfig, Respawn};
 pub use discs::Discs;
+pub use line::{LineConfig, LineOptions, Objective, RacingLine, RacingLines};
 pub use questions::Questions;
 pub use rays::Lidar;
 pub use spawn::Spawn;
@@ -116,11 +122,19 @@ impl DeviceTracks {
 fn nvrtc_compiles_the_queries() {
     use crate::backend::cuda::testing::assert_compiles;
 
-    assert_compiles(ask::Ask { team: false }, "ask");
-    assert_compiles(ask::Ask { team: true }, "ask-team");
+    for (team, line) in [(false, false), (false, true), (true, false), (true, true)] {
+        assert_compiles(ask::Ask { team, line }, &format!("ask-team-{team}-line-{line}"));
+    }
+    for rows in [224, 2048] {
+        assert_compiles(
+            line::PlanLines { rows, padding: crate::math::Padding::Tight },
+            &format!("lines-{rows}"),
+        );
+    }
+    assert_compiles(coordinates::PlaceCoordinates, "coordinates");
     assert_compiles(spawn::SpawnAgents, "spawn");
     assert_compiles(agents::ResetAgents, "reset");
-    assert_compiles(border_poses::BorderPoses, "border-poses");
+    assert_compiles(border_poses::SpaceBorders, "border-poses");
     assert_compiles(speed::SpeedProfile, "speed-profile");
     assert_compiles(bicycle::DriveCars, "drive");
     assert_compiles(bicycle::PlaceCars, "place");

@@ -21,20 +21,25 @@ const SEED: usize = 5;
 pub const EPISODE: usize = 6;
 /// The last distance to the nearer border.
 const ROOM: usize = 7;
-/// The arc length at which it started.
+/// Its distance along the lap at the start, in road coordinates.
 const START: usize = 8;
 /// Times that it has gone round, less those in reverse. A running sum of gains would drift.
 const TURNS: usize = 9;
 const FORFEITED: usize = 10;
+/// The last such distance, from its start.
+const ALONG: usize = 11;
 /// What [`checkpoints`] remembers.
-const CHECKPOINTS: usize = 11;
+const CHECKPOINTS: usize = 12;
 pub const MEMORY_WORDS: usize = CHECKPOINTS + checkpoints::WORDS;
 
 /// Where an agent is now.
 #[derive(CubeType, Clone, Copy)]
 pub struct Location {
     pub position: Vec2,
+    /// The centerline's nearest point.
     pub place: EdgePoint,
+    /// The first of its road coordinates.
+    pub along: f32,
     /// The distance to the nearer border, negative off the road.
     pub room: f32,
 }
@@ -55,7 +60,7 @@ fn kept_to_road(lap: Lap, now: Location, last: Vec2, last_room: f32) -> bool {
 #[cube]
 #[inline(always)]
 pub fn advance(lap: Lap, now: Location, count: usize, memory: Words, answers: AnswerRow) {
-    let arc = lap.arc(now.place);
+    let arc = lap.along.arc(now.place);
     if (memory.get(LENGTH) != lap.length) | (memory.word(SEED) != lap.seed()) {
         memory.set(0usize, now.position.x);
         memory.set(1usize, now.position.y);
@@ -63,7 +68,7 @@ pub fn advance(lap: Lap, now: Location, count: usize, memory: Words, answers: An
         memory.set(LENGTH, lap.length);
         memory.set_word(SEED, lap.seed());
         memory.set(ROOM, now.room);
-        memory.set(START, arc);
+        memory.set(START, now.along);
         #[unroll]
         for word in TURNS..MEMORY_WORDS {
             memory.set_word(word, 0u32);
@@ -76,19 +81,19 @@ pub fn advance(lap: Lap, now: Location, count: usize, memory: Words, answers: An
     let kept = kept_to_road(lap, now, last, memory.get(ROOM));
     answers.set_flag(Output::OffRoad, !kept);
 
-    let (start, last_arc) = (memory.get(START), memory.get(ARC));
-    let after = lap.wrap(arc - start);
-    let (turn, moved) = lap.shorter_way(lap.wrap(last_arc - start), after);
+    let after = lap.along.wrap(now.along - memory.get(START));
+    let (turn, moved) = lap.along.shorter_way(memory.get(ALONG), after);
     let gain = select(kept, moved, min(moved, 0.0));
     let (turns, forfeited) = (memory.get(TURNS) + turn, memory.get(FORFEITED) + (moved - gain));
     let progress = fma(turns, lap.length, after) - forfeited;
 
     let driven = now.position.minus(last).length();
-    let step = Move { position: now.position, last_arc, arc, driven, kept };
-    let passed = checkpoints::pass(lap, count, start, step, memory.skip(CHECKPOINTS));
+    let step = Move { position: now.position, last_arc: memory.get(ARC), arc, driven, kept };
+    let passed = checkpoints::pass(lap, count, step, memory.skip(CHECKPOINTS));
 
     memory.set(ARC, arc);
     memory.set(ROOM, now.room);
+    memory.set(ALONG, after);
     memory.set(TURNS, turns);
     memory.set(FORFEITED, forfeited);
     answers.set(Output::Gain, gain);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::answers::{AnswerLayout, Output::*};
 use super::ask::{Ask, AskArgs};
 use super::discs::DiscRows;
-use super::{Answers, Body, Discs, Lidar, NOT_NEGATIVE, Output, check};
+use super::{Answers, Body, Discs, Lidar, NOT_NEGATIVE, Output, RacingLines, check};
 use crate::backend::{Binding, Buffer, DeviceArray, Element, Given, Input, Jobs, PerTrackRows};
 use crate::error::{Error, Result};
 use crate::math::FAR;
@@ -30,6 +30,12 @@ pub struct Questions {
     pub look_ahead: Option<Vec<f32>>,
     /// Gives `ranges`.
     pub lidar: Option<Lidar>,
+    /// Gives `road_coordinates`. A course always does.
+    pub road_coordinates: bool,
+    /// Gives `line_offset` and `line_speed`, and with `look_ahead`, `line_ahead_points` and
+    /// `line_ahead_speeds`. A pose whose track has changed since its line was worked out is not
+    /// answered. A course keeps its own lines up to date.
+    pub line: Option<RacingLines>,
 }
 
 impl Default for Questions {
@@ -40,8 +46,15 @@ impl Default for Questions {
 
 impl Questions {
     /// Nothing but `answered`.
-    pub const NONE: Self =
-        Self { localize: false, body: None, discs: None, look_ahead: None, lidar: None };
+    pub const NONE: Self = Self {
+        localize: false,
+        body: None,
+        discs: None,
+        look_ahead: None,
+        lidar: None,
+        road_coordinates: false,
+        line: None,
+    };
 
     fn distances(&self) -> &[f32] {
         self.look_ahead.as_deref().unwrap_or_default()
@@ -67,7 +80,7 @@ impl Questions {
 
     fn outputs(&self, heading: bool, progress: bool) -> Vec<(Output, Option<usize>)> {
         let (points, rays) = (Some(self.distances().len()), Some(self.angles().len()));
-        let groups: [(bool, &[Output], _); 8] = [
+        let groups: [(bool, &[Output], _); 11] = [
             (true, &[Answered], None),
             (self.localize, &[ArcLength, Offset, LeftDistance, RightDistance], None),
             (self.localize && heading, &[HeadingError], None),
@@ -75,6 +88,13 @@ impl Questions {
             (self.discs.is_some(), &[DiscClearance, DiscIndex, DiscNearest, DiscNormal], None),
             (self.look_ahead.is_some(), &[AheadPoints, AheadWidths, AheadCurvature], points),
             (self.lidar.is_some(), &[Ranges], rays),
+            (self.road_coordinates, &[RoadCoordinates], None),
+            (self.line.is_some(), &[LineOffset, LineSpeed], None),
+            (
+                self.line.is_some() && self.look_ahead.is_some(),
+                &[LineAheadPoints, LineAheadSpeeds],
+                points,
+            ),
             (progress, &[Gain, Progress, Checkpoints, Laps, WrongWay, OffRoad], None),
         ];
         let asked = groups.into_iter().filter(|group| group.0);
@@ -115,6 +135,7 @@ pub struct Prior<'a> {
     pub hints: Option<(Binding<'a>, usize)>,
     /// A course's memory, and its checkpoints in a lap.
     pub progress: Option<(Binding<'a>, u32)>,
+    pub lines: Option<&'a RacingLines>,
 }
 
 impl PreparedQuery {
@@ -128,6 +149,7 @@ impl PreparedQuery {
         progress: bool,
     ) -> Result<Self> {
         questions.check()?;
+        questions.line.as_ref().map_or(Ok(()), |lines| lines.kept.check(tracks))?;
         let layout = AnswerLayout::new(&tracks.queue, lead, questions.outputs(heading, progress))?;
         let place = |Discs { centers, radius }: &Discs| {
             radius.map_or(Ok(()), |radius| check("radius", radius, NOT_NEGATIVE))?;
@@ -140,7 +162,10 @@ impl PreparedQuery {
         jobs.weight *= 1.0 + listed as f32 / 32.0;
         jobs.weight += discs.as_ref().map_or(0.0, |(rows, _)| rows.per_track as f32 / 256.0);
         Ok(Self {
-            kernel: Ask { team: listed > 0 || tracks.len() * jobs.count <= FEW_AGENTS },
+            kernel: Ask {
+                team: listed > 0 || tracks.len() * jobs.count <= FEW_AGENTS,
+                line: questions.line.is_some(),
+            },
             table: tracks.queue.constant(&questions.table(&layout))?,
             body: questions.body.unwrap_or(Body { length: 0.0, width: 0.0 }),
             max_range: questions.lidar.as_ref().map_or(0.0, |lidar| lidar.max_range),
@@ -153,7 +178,7 @@ impl PreparedQuery {
     /// # Safety
     ///
     /// `tracks` and the shape of `poses` are those given to `new`, and `answers` have this layout
-    /// and are not shared. `prior` covers every agent, and has `progress` if that is followed.
+    /// and are not shared. `prior` covers every agent, and has `progress` and `lines` if they were asked for.
     pub unsafe fn launch(
         &self,
         tracks: &DeviceTracks,
@@ -207,6 +232,7 @@ impl PreparedQuery {
             hints,
             hint_stride,
             discs,
+            lines: RacingLines::bind(prior.lines),
             half_length: 0.5 * self.body.length,
             half_width: 0.5 * self.body.width,
             max_range: self.max_range,
@@ -247,7 +273,11 @@ impl DeviceTracks {
                 return Err(Error::Input(format!("`hints` must be F32 {lead:?}: {hints:?}")));
             }
         }
-        let prior = Prior { hints: hints.map(|hints| (hints.bind(), 1)), progress: None };
+        let prior = Prior {
+            hints: hints.map(|hints| (hints.bind(), 1)),
+            progress: None,
+            lines: questions.line.as_ref(),
+        };
         let answers = Answers::blank(&self.queue, &query.layout)?;
         // SAFETY: the query was made for these poses, each has any hint, and the answers are new.
         unsafe { query.launch(self, &poses, prior, &answers).map(|()| answers) }

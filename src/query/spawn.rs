@@ -107,7 +107,7 @@ pub fn spawn(
             arc = -float(number) * min(starts.gap * lap.half_width(), even);
             aside = select(agents == 1, 0.0f32, select(number % 2 == 0, GRID_ASIDE, -GRID_ASIDE));
         }
-        let place = lap.point_at_arc(arc);
+        let place = lap.along.point_at_arc(arc);
         let (center, border) = (lap.center.point(place), lap.border(aside > 0.0).point(place));
         let (tangent, widths) = (lap.center.tangent(place), lap.widths(place));
         let half = Vec2::new(starts.half_length, starts.half_width);

@@ -1,4 +1,4 @@
-//! What follows from a track's own rows: its padding, its flags and its blocks.
+//! What follows from a track's own rows: its padding, its flags, its revision and its blocks.
 
 use super::blocks::compute_blocks;
 use super::{BatchView, Field};
@@ -48,6 +48,7 @@ pub fn complete(team: Team, batch: BatchView, slot: usize) {
     }
     if leader() {
         batch.update_flags(slot);
+        batch.revise(slot);
     }
     compute_blocks(team, batch, slot);
 }

@@ -1,13 +1,16 @@
 //! Where everything lies in a batch's buffer.
 //!
 //! The fields that every batch has come first, one array after another. Then come the `Bool` ones
-//! again as [`Flags`], the number of each track's config, its [blocks](super::blocks), and any optional fields.
+//! again as [`Flags`], each track's config number and revision, its [blocks](super::blocks), and any optional fields.
 
 use std::ops::Range;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::blocks::{OVERRUN, block_words};
 use super::{Field, NO_GENERATOR, OptionalFields};
 use crate::backend::{Buffer, Element, Given, arguments};
+use crate::rng::hash;
 use crate::team::prelude::*;
 
 const FIELDS: usize = Field::ALL.len();
@@ -73,7 +76,7 @@ fn config_numbers_start(tracks: usize, capacity: usize) -> usize {
 #[cube]
 #[inline(always)]
 fn blocks_start(tracks: usize, capacity: usize) -> usize {
-    config_numbers_start(tracks, capacity) + aligned(tracks)
+    config_numbers_start(tracks, capacity) + 2 * aligned(tracks)
 }
 
 /// The word after the optional fields that come before `position`.
@@ -169,6 +172,7 @@ impl Part {
 
     /// It as an argument.
     pub fn bind(&self) -> Given<'_, BatchView> {
+        static BOUND: AtomicU32 = AtomicU32::new(0);
         let Layout { tracks, capacity, optional } = self.layout;
         Given::<BatchView> {
             words: self.buffer.bind(),
@@ -177,6 +181,7 @@ impl Part {
             capacity,
             optional: optional.0,
             first: self.first,
+            salt: hash(BOUND.fetch_add(1, Relaxed)),
         }
     }
 }
@@ -191,6 +196,8 @@ arguments! {
         optional: u32,
         /// The index in the whole batch of slot 0.
         pub first: usize,
+        /// Another for each launch.
+        salt: u32,
     }
 }
 
@@ -244,6 +251,19 @@ impl BatchView {
     #[inline(always)]
     pub fn config_number(self, slot: usize) -> Words {
         self.words.skip(config_numbers_start(self.tracks, self.capacity) + slot)
+    }
+
+    /// A word that changes whenever the slot's track does.
+    #[inline(always)]
+    pub fn revision(self, slot: usize) -> u32 {
+        self.config_number(slot).word(aligned(self.tracks))
+    }
+
+    /// The salt tells launches apart in new memory, and the old word the replays of one launch.
+    #[inline(always)]
+    pub fn revise(self, slot: usize) {
+        let new = hash(wrapping_add(self.revision(slot), wrapping_add(self.salt, slot as u32)));
+        self.config_number(slot).set_word(aligned(self.tracks), new);
     }
 
     /// Whether the user put this track in its slot.

@@ -54,6 +54,11 @@ impl<'a> Track<'a> {
         &self.all(field)[..self.count()]
     }
 
+    /// A batch of a copy of it.
+    pub(crate) fn alone(self) -> crate::Result<Tracks> {
+        self.tracks.select(&[self.index])
+    }
+
     /// The track's place in its batch.
     pub fn index(self) -> usize {
         self.index
@@ -78,6 +83,13 @@ impl<'a> Track<'a> {
     /// The border on the driver's right.
     pub fn right(self) -> &'a [[f32; 2]] {
         self.used(Field::Right)
+    }
+
+    /// The distance between the borders at each point.
+    pub fn widths(self) -> impl ExactSizeIterator<Item = f32> + 'a {
+        let across =
+            |(left, right): (&[f32; 2], &[f32; 2])| (left[0] - right[0]).hypot(left[1] - right[1]);
+        self.left().iter().zip(self.right()).map(across)
     }
 
     /// The unit normal at each point, which points to the driver's left.

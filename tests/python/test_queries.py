@@ -28,7 +28,8 @@ def on_rings(angle):
 
 
 def test_the_types_list_what_the_library_has():
-    assert fields_of(hairpin.Answers) == [name for name, _ in hairpin._native.OUTPUTS]
+    named = {*fields_of(hairpin.Answers), *fields_of(hairpin.RacingLines)}
+    assert named == {name for name, _ in hairpin._native.OUTPUTS}
 
 
 def test_copied_tracks_answer_as_the_originals_do(backend, tmp_path):

@@ -14,7 +14,7 @@ KEYS = {"image", "resolution", "origin", "negate", "occupied_thresh", "free_thre
 @pytest.mark.parametrize("name", ["ring", 'a: b #"c" & é', "two\nlines\x85"])
 def test_the_road_is_free_and_sealed(road, tmp_path, name):
     folder = road.export("f1tenth", tmp_path / name)
-    assert len(list(folder.iterdir())) == 4
+    assert len(list(folder.iterdir())) == 5
     road.assert_same(Road.from_table(folder / f"{name}_centerline.csv"))
     spec = yaml.safe_load((folder / f"{name}_map.yaml").read_bytes())
     assert spec == yaml.safe_load((folder / f"{name}.yaml").read_bytes())

@@ -24,13 +24,15 @@ const WALL_PIXELS: f32 = 1.75;
 
 /// What follows the track's name in each file's. F1TENTH Gym opens the first YAML, and its JAX
 /// version the second.
-pub(super) const ENDINGS: [&str; 4] = ["_map.png", "_map.yaml", ".yaml", "_centerline.csv"];
+pub(super) const ENDINGS: [&str; 5] =
+    ["_map.png", "_map.yaml", ".yaml", "_centerline.csv", "_raceline.csv"];
 
 /// The files of [`ENDINGS`], for a track whose files begin with `name`.
 pub(super) fn render(
     road: &ExportRoad,
     name: &str,
     resolution: Option<f64>,
+    raceline: Vec<u8>,
 ) -> io::Result<Vec<Vec<u8>>> {
     let grid = Grid::around(road, resolution)?;
     let image = DoubleQuoted(format!("{name}{}", ENDINGS[0]));
@@ -41,7 +43,7 @@ pub(super) fn render(
         "image: {image}\nresolution: {resolution:.6}\norigin: [{x:.6}, {y:.6}, 0.0]\n\
          negate: 0\noccupied_thresh: 0.45\nfree_thresh: 0.196\n"
     );
-    Ok(vec![grid.draw(road)?, yaml.clone().into(), yaml.into(), tumftm::render(road)?])
+    Ok(vec![grid.draw(road)?, yaml.clone().into(), yaml.into(), tumftm::render(road)?, raceline])
 }
 
 struct Grid {

@@ -8,6 +8,7 @@ mod mjcf;
 mod names;
 mod opendrive;
 mod pacsim;
+mod raceline;
 mod road;
 mod tumftm;
 mod xml;
@@ -155,8 +156,12 @@ impl Exporter {
         let render = |road: ExportRoad| -> io::Result<Vec<Vec<u8>>> {
             let wall_height = options.wall_height.unwrap_or(WALL_HEIGHT * road.mean_width());
             let cones = || ConeLayout::new(&road, options.cone_spacing.unwrap_or(CONE_SPACING));
+            let line = || raceline::render(&road, track, options.line);
             let bytes = match format {
-                Format::F1tenth => return f1tenth::render(&road, name, options.resolution),
+                Format::Raceline => line(),
+                Format::F1tenth => {
+                    return f1tenth::render(&road, name, options.resolution, line()?);
+                }
                 Format::Tumftm => tumftm::render(&road),
                 Format::Cones => cones::render(&cones()?),
                 Format::Pacsim => pacsim::render(&cones()?, road.warning.as_deref()),

@@ -45,6 +45,8 @@ pub(super) struct ExportRoad {
     pub warning: Option<String>,
     /// The first section is repeated at the end, one lap further on.
     pub lap: Vec<Section>,
+    /// The metres in a unit of the track.
+    pub scale: f64,
 }
 
 impl ExportRoad {
@@ -83,6 +85,7 @@ impl ExportRoad {
                 .replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), "_"),
             warning,
             lap: lap.collect(),
+            scale,
         })
     }
 

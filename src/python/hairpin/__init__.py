@@ -16,6 +16,7 @@ from ._course import Bicycle, Cars, Course
 from ._device import devices
 from ._files import FORMATS, Saved
 from ._invalid import InvalidTracksError, InvalidTracksWarning
+from ._lines import BorderPoses, RacingLines
 from ._pipeline import Pipeline, centerlines, generate
 from ._questions import Answers, Anywhere, Body, Discs, Grid, Lidar, SpeedLimits
 from ._seeds import track_seeds
@@ -34,6 +35,7 @@ __all__ = [
     "Array",
     "Bicycle",
     "Body",
+    "BorderPoses",
     "Cars",
     "Config",
     "Course",
@@ -44,6 +46,7 @@ __all__ = [
     "InvalidTracksWarning",
     "Lidar",
     "Pipeline",
+    "RacingLines",
     "Road",
     "Saved",
     "SpeedLimits",

@@ -10,6 +10,7 @@ from . import _native
 from ._array import Array
 from ._checks import whole
 from ._inputs import ArrayIn
+from ._lines import RacingLines
 from ._pipeline import Pipeline
 from ._questions import (
     ON_THE_GRID,
@@ -37,7 +38,8 @@ class Course:
         agents: Agents on each track, for poses `[E, agents, 3]`. Otherwise poses are `[E, 3]`.
         checkpoints: Checkpoints in a lap, up to 4,096.
         start: Where a reset puts agents.
-        body: As in `Tracks.ask`, like `discs`, `look_ahead` and `lidar`.
+        body: As in `Tracks.ask`, like `discs`, `look_ahead`, `lidar` and `line`. The course keeps
+            its lines up to date.
         in_place: Every step answers in the same arrays, every reset gives the same array, and the
             pipeline is `live`. A CUDA graph can then record both. Discs in a contiguous `float32`
             array on the device are read where they lie. It needs the cpu or the cuda backend.
@@ -54,6 +56,7 @@ class Course:
         discs: Discs | None = None,
         look_ahead: ArrayLike | None = None,
         lidar: Lidar | None = None,
+        line: RacingLines | None = None,
         in_place: bool = False,
     ) -> None:
         if not isinstance(pipeline, Pipeline):
@@ -64,7 +67,7 @@ class Course:
             None if agents is None else whole("agents", agents),
             whole("checkpoints", checkpoints),
             checked_start(start),
-            questions(True, body, discs, look_ahead, lidar),
+            questions(True, body, discs, look_ahead, lidar, True, line),
             in_place,
         )
 
@@ -76,7 +79,7 @@ class Course:
     def step(self, poses: ArrayIn) -> Answers:
         """Localizes the agents at `poses`, and answers the course's other questions.
 
-        Adds `gain`, `progress`, `checkpoints`, `laps`, `wrong_way` and `off_road`, which count from
+        Adds `road_coordinates`; and `gain`, `progress`, `checkpoints`, `laps`, `wrong_way` and `off_road`, which count from
         the first step after an agent's reset.
         """
         return Answers(self._native.step(poses))
@@ -97,9 +100,10 @@ class Course:
         discs: Discs | None = None,
         look_ahead: ArrayLike | None = None,
         lidar: Lidar | None = None,
+        line: RacingLines | None = None,
     ) -> None:
         """Replaces all that later steps answer, such as to move discs. Progress carries on."""
-        self._native.set_questions(questions(True, body, discs, look_ahead, lidar))
+        self._native.set_questions(questions(True, body, discs, look_ahead, lidar, True, line))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Writing tracks to files."""
 
 import os
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from . import _native
 from ._checks import warn
@@ -38,6 +38,12 @@ class Saving:
         resolution: float | None = None,
         cone_spacing: float | None = None,
         wall_height: float | None = None,
+        line: Literal["curvature", "time"] | None = None,
+        margin: float | None = None,
+        top_speed: float | None = None,
+        grip: float | None = None,
+        acceleration: float | None = None,
+        braking: float | None = None,
     ) -> Saved:
         """Writes a file. If that fails or is interrupted, earlier files stay as they were.
 
@@ -55,6 +61,8 @@ class Saving:
             resolution: For `f1tenth`: metres a pixel. By default 0.05 where the size allows.
             cone_spacing: For `cones` and `pacsim`: the most metres between two. By default 4.
             wall_height: For `gltf` and `mjcf`, in metres. By default a tenth of the road's width.
+            line: For `raceline` and `f1tenth`: as in `RacingLines`, like `margin`, `top_speed`,
+                `grip`, `acceleration` and `braking`. With any of them, `svg` and `png` draw it.
         """
         options = {
             "format": format,
@@ -64,6 +72,7 @@ class Saving:
             "resolution": resolution,
             "cone_spacing": cone_spacing,
             "wall_height": wall_height,
+            "line": (line, margin, top_speed, grip, acceleration, braking),
         }
         written, skipped, older, spoiled = _native.save(self._native, os.fspath(path), options)
         saved = Saved(written, skipped, older)

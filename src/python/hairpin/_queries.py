@@ -6,6 +6,7 @@ from . import _native
 from ._array import Array
 from ._checks import whole
 from ._inputs import ArrayIn
+from ._lines import RacingLines
 from ._questions import (
     ON_THE_GRID,
     Answers,
@@ -33,6 +34,8 @@ class Queries:
         discs: Discs | None = None,
         look_ahead: ArrayLike | None = None,
         lidar: Lidar | None = None,
+        road_coordinates: bool = False,
+        line: RacingLines | None = None,
         hints: ArrayIn | None = None,
     ) -> Answers:
         """Answers several questions about `poses`, `[E, ..., 3]`, in one launch.
@@ -44,9 +47,12 @@ class Queries:
             discs: More for the body to collide with.
             look_ahead: Distances along the lap. Gives what `look_ahead` does.
             lidar: Gives `ranges`.
+            road_coordinates: Gives what `to_road_coordinates` does.
+            line: These tracks' lines. Gives `line_offset` and `line_speed`, and with `look_ahead`,
+                `line_ahead_points` and `line_ahead_speeds`.
             hints: An arc length for each pose, such as the last step's. Wrong ones only cost time.
         """
-        asked = questions(localize, body, discs, look_ahead, lidar)
+        asked = questions(localize, body, discs, look_ahead, lidar, road_coordinates, line)
         return Answers(_native.ask(self._native, poses, asked, hints))
 
     def localize(self, points: ArrayIn, *, hints: ArrayIn | None = None) -> Answers:
@@ -56,6 +62,17 @@ class Queries:
         `heading_error`.
         """
         return self.ask(points, hints=hints)
+
+    def to_road_coordinates(self, points: ArrayIn, *, hints: ArrayIn | None = None) -> Array:
+        """The distance along the lap and the offset to the left of points or poses: `[E, ..., 2]`.
+
+        Unlike those of `localize`, they vary continuously on the road.
+        """
+        return self.ask(points, localize=False, road_coordinates=True, hints=hints).road_coordinates
+
+    def from_road_coordinates(self, coordinates: ArrayIn) -> Array:
+        """The poses at road coordinates `[E, ..., 2]`, facing along the road."""
+        return Array(_native.from_road_coordinates(self._native, coordinates))
 
     def collide(
         self, poses: ArrayIn, body: tuple[float, float], *, discs: Discs | None = None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,9 @@ from ._array import Array
 from ._checks import flat, numbers, whole
 from ._fields import Output
 from ._inputs import ArrayIn
+
+if TYPE_CHECKING:
+    from ._lines import RacingLines
 
 
 class Body(NamedTuple):
@@ -94,6 +97,8 @@ def questions(
     discs: Discs | None,
     look_ahead: ArrayLike | None,
     lidar: Lidar | None,
+    road_coordinates: bool,
+    line: RacingLines | None,
 ) -> tuple[Any, ...]:
     """The questions, as the native calls take them."""
     if discs is not None and not isinstance(discs, Discs):
@@ -107,7 +112,10 @@ def questions(
         if reach.ndim:
             raise ValueError("`max_range` must be one number")
         rays = angles.tobytes(), reach.item()
-    return localize, body, distances, rays, discs
+    lines = getattr(line, "_native", line)
+    if lines is not None and not isinstance(lines, _native.RacingLines):
+        raise TypeError(f"`line` must be `hairpin.RacingLines`, not {line!r}")
+    return localize, body, distances, rays, discs, road_coordinates, lines
 
 
 class Answers:
@@ -142,9 +150,15 @@ class Answers:
     laps = Output[Array]()
     wrong_way = Output[Array]()
     off_road = Output[Array]()
+    road_coordinates = Output[Array]()
+    line_offset = Output[Array]()
+    line_speed = Output[Array]()
+    line_ahead_points = Output[Array]()
+    line_ahead_speeds = Output[Array]()
     poses = Output[Array]()
     count = Output[Array]()
     speed = Output[Array]()
+    revision = Output[Array]()
 
     def __init__(self, native: _native.Answers) -> None:
         self._native = native

@@ -122,7 +122,10 @@ fn a_folder_keeps_other_files_and_reports_older_tracks() {
 fn one_map_is_named_after_its_folder() {
     let (_folder, path) = scratch("ring");
     io::save(&path, &judged(&[oval([0.0; 2])]), &in_metres(), &as_format(Format::F1tenth)).unwrap();
-    assert_eq!(names(&path), ["ring.yaml", "ring_centerline.csv", "ring_map.png", "ring_map.yaml"]);
+    assert_eq!(
+        names(&path),
+        ["ring.yaml", "ring_centerline.csv", "ring_map.png", "ring_map.yaml", "ring_raceline.csv"]
+    );
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use hairpin::Element;
 use hairpin::query::{Answers, Body, Course, CourseConfig, Discs, Lidar, Output, Output::*};
-use hairpin::query::{Questions, Respawn, Spawn};
+use hairpin::query::{LineConfig, Questions, RacingLines, Respawn, Spawn};
 
 use super::*;
 use crate::common::{same, seeded};
@@ -172,6 +172,8 @@ fn asking_everything(pipeline: Pipeline, agents: usize) -> Course {
         discs: Some(Discs { centers: cones, radius: Some(0.01) }),
         look_ahead: Some(vec![0.0, 1.0, -1e12]),
         lidar: Some(Lidar::fan(5, 3.0, 1e12)),
+        road_coordinates: true,
+        line: Some(RacingLines::new(pipeline.resident(), LineConfig::for_half_width(0.1)).unwrap()),
     };
     Course::new(pipeline, &CourseConfig { agents, questions, ..Default::default() }).unwrap()
 }

@@ -1,7 +1,9 @@
 //! Courses and cars whose arrays keep their addresses, and CUDA graphs of them.
 
 use hairpin::DeviceArray;
-use hairpin::query::{Answers, Bicycle, Cars, Course, CourseConfig, Output, Respawn};
+use hairpin::query::{
+    Answers, Bicycle, Cars, Course, CourseConfig, LineConfig, Output, RacingLines, Respawn,
+};
 
 use super::*;
 
@@ -19,7 +21,10 @@ impl Race {
     fn new(device: &Device, in_place: bool) -> Self {
         let (bicycle, mut config) = (Bicycle::for_half_width(0.1), CourseConfig::default());
         config.questions.body = Some(bicycle.body);
-        let mut course = Course::new(generated(TRACKS, device), &config).unwrap();
+        let pipeline = generated(TRACKS, device);
+        let lines = RacingLines::new(pipeline.resident(), LineConfig::for_half_width(0.1));
+        config.questions.line = Some(lines.unwrap());
+        let mut course = Course::new(pipeline, &config).unwrap();
         let grid = course.reset(&[true; TRACKS], Respawn::SameTrack).unwrap();
         let mut cars = Cars::new(course.tracks(), bicycle, &grid).unwrap();
         let steering = (0..TRACKS).map(|slot| [slot as f32 / 8.0 - 0.3, 1.0]);

@@ -2,10 +2,12 @@
 
 mod arrays;
 mod collide;
+mod coordinates;
 mod course;
 mod in_place;
 mod laps;
 mod layout;
+mod lines;
 mod localize;
 mod oracle;
 mod rays;
