@@ -70,7 +70,7 @@ impl Check {
         let times = Vec::from_iter(
             timed.par_iter().map(time).collect::<Result<Vec<_>>>()?.into_iter().flatten(),
         );
-        let (narrow, LineConfig { objective, margin, limits }) =
+        let (narrow, LineConfig { objective, margin, limits, .. }) =
             (timed.len() - times.len(), config);
         print_row("lap time", 2, times, loaded.tracks.len() > 1);
         let SpeedLimits { top_speed, grip, acceleration, braking } = limits;

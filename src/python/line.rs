@@ -67,7 +67,7 @@ impl RacingLines {
 
     /// As [`Line`] has it.
     fn config(&self, py: Python) -> PyResult<(&'static str, f32, [f32; 4])> {
-        let LineConfig { objective, margin, limits } =
+        let LineConfig { objective, margin, limits, .. } =
             super::work::work(py, || Ok(lock(&self.lines).config()))?;
         let SpeedLimits { top_speed, grip, acceleration, braking } = limits;
         Ok((objective.name(), margin, [top_speed, grip, acceleration, braking]))

@@ -28,6 +28,7 @@ pub(super) fn render(road: &ExportRoad, track: Track, options: LineOptions) -> i
         objective,
         margin,
         limits: SpeedLimits { top_speed, grip, acceleration, braking },
+        ..
     } = config;
     if !line.fits && options.margin.is_some() {
         let narrowest = scale * f64::from(track.widths().fold(f32::INFINITY, f32::min));

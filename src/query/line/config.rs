@@ -24,6 +24,9 @@ pub struct LineConfig {
     pub margin: f32,
     /// The car, as a point mass. Turning and changing speed share its one circle of `grip`.
     pub limits: SpeedLimits,
+    /// The line's points are half of a half-width apart along the centerline, or this far if that is
+    /// less, down to an eighth of a half-width.
+    pub max_spacing: Option<f32>,
 }
 
 /// A preset's name, the half-width and the length of its usual track, its car's margin, and that car's
@@ -34,22 +37,31 @@ const CARS: [(&str, [f32; 2], f32, [f32; 4]); 4] = [
     ("formula-student", [1.8, 320.0], 0.8, [28.0, 16.0, 9.0, 14.0]),
     ("f1tenth", [1.1, 190.0], 0.45, [7.0, 5.0, 4.0, 5.0]),
 ];
+/// F1TENTH's path followers steer for a point of the line, and crash unless those are this close.
+const F1TENTH_SPACING: f32 = 0.2;
 /// The most of the narrowest place's width that a margin takes by default, on each side.
 const WIDEST_MARGIN: f32 = 0.3;
 
 impl LineConfig {
     /// The line of least curvature for a plausible car of the preset called `name`, if there is one.
     pub fn of_preset(name: &str) -> Option<Self> {
-        let &(.., margin, limits) = CARS.iter().find(|car| car.0.eq_ignore_ascii_case(name))?;
+        let &(name, _, margin, limits) =
+            CARS.iter().find(|car| car.0.eq_ignore_ascii_case(name))?;
         let [top_speed, grip, acceleration, braking] = limits;
         let limits = SpeedLimits { top_speed, grip, acceleration, braking };
-        Some(Self { objective: Objective::Curvature, margin, limits })
+        let max_spacing = (name == "f1tenth").then_some(F1TENTH_SPACING);
+        Some(Self { objective: Objective::Curvature, margin, limits, max_spacing })
     }
 
     /// The line of least curvature for [`Bicycle::for_half_width`].
     pub fn for_half_width(half_width: f32) -> Self {
         let Bicycle { body, limits, .. } = Bicycle::for_half_width(half_width);
-        Self { objective: Objective::Curvature, margin: 0.75 * body.width, limits }
+        Self {
+            objective: Objective::Curvature,
+            margin: 0.75 * body.width,
+            limits,
+            max_spacing: None,
+        }
     }
 
     /// One that suits `track`, with a margin that fits it. If its unit is so many `metres`, that is the
@@ -72,7 +84,8 @@ impl LineConfig {
         let SpeedLimits { top_speed, grip, acceleration, braking } = self.limits;
         let [margin, top_speed, grip, acceleration, braking] =
             [self.margin, top_speed, grip, acceleration, braking].map(|value| factor * value);
-        Self { margin, limits: SpeedLimits { top_speed, grip, acceleration, braking }, ..self }
+        let limits = SpeedLimits { top_speed, grip, acceleration, braking };
+        Self { margin, limits, max_spacing: self.max_spacing.map(|most| factor * most), ..self }
     }
 }
 
@@ -101,6 +114,7 @@ impl LineOptions {
             objective: self.objective.unwrap_or(base.objective),
             margin: self.margin.unwrap_or(base.margin),
             limits,
+            ..base
         }
     }
 

@@ -13,8 +13,6 @@ use crate::team::JobExpand;
 use crate::team::prelude::*;
 use crate::track::BatchView;
 
-/// From one node to the next along the centerline, in half-widths.
-pub const NODE_SPACING: f32 = 0.5;
 pub const FEWEST_NODES: usize = 16;
 
 /// The barrier falls from 10⁻² to 10⁻⁷, and stays there for the last three.
@@ -35,12 +33,20 @@ const STRIDE_FALL: f32 = 0.97;
 /// not, being its outer border, and then moves towards the line of least time.
 const OF_CENTERLINE: f32 = 0.99;
 
+/// From one node to the next along the centerline, in half-widths. Any closer is too stiff for `f32`.
+#[cube]
+#[inline(always)]
+pub fn node_spacing(max_spacing: f32, half_width: f32) -> f32 {
+    clamp(max_spacing / max(half_width, 1e-12f32), 0.125f32, 0.5f32)
+}
+
 arguments! {
     pub struct LineArgs {
         pub batch: BatchView,
         pub lines: LineView,
         pub limits: LimitArgs,
         pub margin: f32,
+        pub max_spacing: f32,
         pub least_time: bool,
     }
 }
@@ -157,8 +163,8 @@ fn plan_line(job: &Job, args: &LineArgs, #[comptime] kernel: PlanLines) {
         store_nothing(lines, track);
     } else {
         let half_width = max(lap.half_width(), 1e-12f32);
-        let count =
-            ceil_index(lap.length / (NODE_SPACING * half_width), lines.rows).max(FEWEST_NODES);
+        let spacing = half_width * node_spacing(args.max_spacing, half_width);
+        let count = ceil_index(lap.length / spacing, lines.rows).max(FEWEST_NODES);
         let memory = ScratchRows::new(job.scratch, comptime!(kernel.padding.stride(kernel.rows)));
         let (rows, car) =
             (LineRows { rows: memory, count, half_width }, PointMass::new(args.limits, half_width));

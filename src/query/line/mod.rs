@@ -11,10 +11,10 @@ mod stored;
 
 pub use self::config::{LineConfig, LineOptions, Objective};
 pub(super) use self::kernel::PlanLines;
-use self::kernel::{FEWEST_NODES, LineArgs, NODE_SPACING};
+use self::kernel::{FEWEST_NODES, LineArgs, node_spacing};
 pub(super) use self::stored::LineView;
 use super::kept::{Kept, Revisions};
-use super::{Answers, NOT_NEGATIVE, Output, check};
+use super::{Answers, NOT_NEGATIVE, Output, POSITIVE, check};
 use crate::backend::{Binding, Device, Given, Jobs};
 use crate::error::Result;
 use crate::pipeline::DeviceTracks;
@@ -52,7 +52,7 @@ impl RacingLines {
     /// launched. A road that is too narrow is no error: see [`Output::Fits`].
     pub fn new(tracks: &DeviceTracks, config: LineConfig) -> Result<Self> {
         config.check()?;
-        let rows = rows_for(tracks)?;
+        let rows = rows_for(tracks, config.spacing_bound())?;
         let by_row = [Output::Points, Output::Distance, Output::Curvature, Output::Speed]
             .map(|output| (output, Some(rows)));
         let by_track = [Output::Count, Output::Length, Output::LapTime, Output::Fits]
@@ -69,11 +69,12 @@ impl RacingLines {
     ///
     /// The tracks are another pipeline's, or the kernel cannot be launched.
     pub fn update(&mut self, tracks: &DeviceTracks) -> Result<()> {
-        let (kernel, LineConfig { objective, margin, limits }) = (self.kernel, self.config);
-        let least_time = objective == Objective::Time;
+        let (kernel, LineConfig { objective, margin, limits, .. }) = (self.kernel, self.config);
+        let (least_time, max_spacing) = (objective == Objective::Time, self.config.spacing_bound());
         self.kept.update(tracks, |kept| {
             let (lines, limits) = (bind(Some(kept), kernel.rows), limits.bind()?);
-            let args = |batch| Given::<LineArgs> { batch, lines, limits, margin, least_time };
+            let args =
+                |batch| Given::<LineArgs> { batch, lines, limits, margin, max_spacing, least_time };
             // SAFETY: each job writes its own track's line, and has a row for each node and each point.
             unsafe { tracks.launch(kernel, Jobs { count: 1, weight: kernel.weight() }, args) }
         })
@@ -111,7 +112,12 @@ impl RacingLines {
 
 impl LineConfig {
     pub(crate) fn check(self) -> Result<()> {
-        check("margin", self.margin, NOT_NEGATIVE).and(self.limits.bind().map(drop))
+        check("margin", self.margin, NOT_NEGATIVE)?;
+        check("max_spacing", self.spacing_bound(), POSITIVE).and(self.limits.bind().map(drop))
+    }
+
+    fn spacing_bound(self) -> f32 {
+        self.max_spacing.unwrap_or(*POSITIVE.end())
     }
 }
 
@@ -133,13 +139,15 @@ fn bind(kept: Option<&Kept>, rows: usize) -> Given<'_, LineView> {
 }
 
 /// Enough for any track that fits the capacity at the usual spacing, and for those that are there.
-fn rows_for(tracks: &DeviceTracks) -> Result<usize> {
+fn rows_for(tracks: &DeviceTracks, max_spacing: f32) -> Result<usize> {
     let (lengths, half_widths) = (tracks.read(Field::Length)?, tracks.read(Field::HalfWidth)?);
-    let nodes = lengths.into_iter().zip(half_widths).map(|(length, half_width)| {
-        f32::from_bits(length) / (NODE_SPACING * f32::from_bits(half_width))
-    });
-    let most = nodes.fold(tracks.capacity() as f32 * BEAD_SPACING / NODE_SPACING, f32::max);
-    Ok((most.min(MAX_POINTS as f32).ceil() as usize).next_multiple_of(FEWEST_NODES))
+    let (capacity, mut most) = (tracks.capacity() as f32, 0.0f32);
+    for (length, half_width) in lengths.into_iter().zip(half_widths) {
+        let [length, half_width] = [length, half_width].map(f32::from_bits);
+        let lap = (length / half_width).max(capacity * BEAD_SPACING);
+        most = most.max(lap / node_spacing(max_spacing, half_width));
+    }
+    Ok((most.min(MAX_POINTS as f32).ceil() as usize).max(1).next_multiple_of(FEWEST_NODES))
 }
 
 /// One track's racing line, on the host. It is closed, and does not repeat its first point.

@@ -213,3 +213,13 @@ fn a_straight_wall_is_one_box() {
         |line: &str| line.split("size=\"").nth(1)?.split(' ').next()?.parse::<f64>().ok();
     assert_eq!(boxes.filter_map(half_length).filter(|&half| half > 48.0).count(), 4);
 }
+
+#[test]
+fn a_model_cars_line_has_the_close_points_that_its_followers_need() {
+    let ((_folder, path), config) = (scratch("line.csv"), Config::preset("f1tenth").unwrap());
+    let tracks = crate::common::make(&config, hairpin::Seeds::run(0, 1), &Device::cpu());
+    io::save(&path, &tracks, &config, &as_format(Format::Raceline)).unwrap();
+    let text = fs::read_to_string(path).unwrap();
+    let rows = text.lines().filter(|line| !line.starts_with('#')).count();
+    assert_near(f64::from(tracks.get(0).unwrap().length()) / (rows - 1) as f64, 0.2, 0.001);
+}

@@ -163,7 +163,12 @@ fn on_a_ring_the_fastest_line_is_the_inner_circle_at_the_limit_of_grip() {
     let line = tracks
         .get(0)
         .unwrap()
-        .racing_line(LineConfig { objective: Objective::Time, margin: 1.0, limits })
+        .racing_line(LineConfig {
+            objective: Objective::Time,
+            margin: 1.0,
+            limits,
+            max_spacing: None,
+        })
         .unwrap();
     assert_near(line.lap_time, TAU * (27.0f64 / 12.0).sqrt(), 0.05, "the lap");
     assert!(line.points.iter().all(|&at| (27.0..27.2).contains(&point(at).to_vec2().length())));
