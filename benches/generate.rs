@@ -78,6 +78,15 @@ fn all(criterion: &mut Criterion) {
                 time(criterion, &device, &format!("{generator}-narrow"), &narrow, 4096, 4096);
             }
         }
+        for (name, flat, keys) in [
+            ("bezier", Config::default(), "height_range = 0.1"),
+            ("grand-prix", Config::preset("grand-prix").unwrap(), "height_range = 60"),
+        ] {
+            let mut hilly = flat.clone();
+            hilly.update_from_toml(&format!("{keys}\nmax_bank = 0.15")).unwrap();
+            time(criterion, &device, &format!("{name}-flat"), &flat, 1024, 1024);
+            time(criterion, &device, &format!("{name}-hilly"), &hilly, 1024, 1024);
+        }
         let long = Config::from_toml("half_width = 0.0047").unwrap();
         time(criterion, &device, "bezier-1800-beads", &long, 1024, 1024);
         time(criterion, &device, "regenerate-of-4096", &Config::default(), 4096, 41);

@@ -9,8 +9,8 @@ use std::time::Instant;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use hairpin::query::{
-    Answers, Bicycle, Cars, Course, CourseConfig, Lidar, LineConfig, Objective, Questions,
-    RacingLines, Spawn,
+    Answers, Bicycle, Cars, Course, CourseConfig, GridConfig, Grids, Lidar, LineConfig, Objective,
+    Questions, RacingLines, Spawn,
 };
 use hairpin::{Backend, Config, Device, DeviceTracks, Pipeline, Seeds, Track};
 
@@ -164,11 +164,25 @@ fn lines(criterion: &mut Criterion, device: &Device) {
     }
 }
 
+/// Both grids, 128 nodes a side, and a step with the ground.
+fn hills(criterion: &mut Criterion, device: &Device) {
+    let hilly = Config::from_toml("height_range = 0.1\nmax_bank = 0.15").unwrap();
+    for (name, config) in [("flat", &Config::default()), ("hilly", &hilly)] {
+        let pipeline = pipeline(config, device);
+        let grids = || Grids::new(pipeline.resident(), GridConfig::square(128)).unwrap();
+        let title = format!("grids, {name} tracks");
+        time(criterion, pipeline.resident(), &title, TRACKS, || grids().answers().clone());
+    }
+    let questions = Questions { ground: true, ..Default::default() };
+    step(criterion, "step with the ground", pipeline(&hilly, device), questions, TRACKS);
+}
+
 fn queries(criterion: &mut Criterion) {
     let backends = [Backend::Cpu, Backend::Cuda, Backend::Wgpu].into_iter();
     let devices = backends.filter_map(|backend| Device::open(backend, 0).ok());
     for device in devices.filter(|device| !device.is_software()) {
         lines(criterion, &device);
+        hills(criterion, &device);
         let default = Config::default();
         // Relaxing lengthens a small track more than a large one, hence a scale over 10.
         let long = Config::from_toml("scale = 11").unwrap();

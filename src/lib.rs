@@ -50,7 +50,7 @@ pub use track::{Defects, Field, Measures, Road, Tally, Track, Tracks};
 pub mod params {
     pub use crate::generators::params::*;
     pub use crate::generators::{Corners, GeneratorParams, Shape, SiteLayout};
-    pub use crate::stages::{Bounds, Direction, Relax, RoadParams};
+    pub use crate::stages::{Bounds, Direction, Hills, Relax, RoadParams};
 }
 
 /// The manual's Rust examples run as tests.
@@ -59,6 +59,7 @@ pub mod params {
 #[doc = include_str!("../docs/batches.md")]
 #[doc = include_str!("../docs/queries.md")]
 #[doc = include_str!("../docs/racing-lines.md")]
+#[doc = include_str!("../docs/hills.md")]
 #[doc = include_str!("../docs/files.md")]
 #[doc = include_str!("../docs/importing.md")]
 #[doc = include_str!("../docs/training.md")]

@@ -105,11 +105,31 @@ const MEASURES: [Measure; 9] = [
     ("winding", 0, |track| track.winding() as f32),
 ];
 
+const HILL_MEASURES: [Measure; 3] = [
+    ("height range", 2, |track| {
+        let heights = track.height().unwrap_or_default().iter().copied();
+        heights.clone().fold(f32::MIN, f32::max) - heights.fold(f32::MAX, f32::min)
+    }),
+    ("steepest grade", 3, |track| {
+        let points = track.center().iter().zip(track.height().unwrap_or_default());
+        let edges = points.clone().zip(points.cycle().skip(1));
+        edges
+            .map(|((a, from), (b, to))| (to - from).abs() / (a[0] - b[0]).hypot(a[1] - b[1]))
+            .fold(0.0, f32::max)
+    }),
+    ("steepest bank", 3, |track| {
+        track.bank().unwrap_or_default().iter().fold(0.0, |most, bank| bank.abs().max(most))
+    }),
+];
+
 fn print_measures(tracks: &[Track]) {
     if tracks.len() > 1 {
         say(format!("  {:<16} {:>10} {:>10} {:>10}", "", "least", "median", "greatest"));
     }
-    for (name, decimals, measure) in MEASURES {
+    let is_hilly = tracks.iter().any(|track| track.height().is_some());
+    for (name, decimals, measure) in
+        MEASURES.into_iter().chain(HILL_MEASURES.into_iter().filter(|_| is_hilly))
+    {
         print_row(name, decimals, tracks.iter().copied().map(measure).collect(), tracks.len() > 1);
     }
 }

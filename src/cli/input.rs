@@ -23,6 +23,9 @@ pub struct InputOptions {
     /// Relax the centerline as a generated one is, which changes its shape and evens its width
     #[arg(long)]
     pub relax: bool,
+    /// Leave out any heights and banking
+    #[arg(long)]
+    flat: bool,
     #[command(flatten)]
     config: ConfigOptions,
 }
@@ -30,8 +33,8 @@ pub struct InputOptions {
 impl InputOptions {
     pub fn load(&self, width: Option<f64>) -> Result<Loaded> {
         let config = self.config.config()?;
-        let (scale, relax, track) = (self.scale, self.relax, self.track);
-        io::load_all(&self.files, &LoadOptions { width, scale, relax, track, config })
+        let Self { scale, relax, flat, track, .. } = *self;
+        io::load_all(&self.files, &LoadOptions { width, scale, relax, flat, track, config })
     }
 
     /// What to call the track at `index` of those that were `loaded`.

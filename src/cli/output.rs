@@ -11,10 +11,10 @@ use crate::io::{Format, Precision, SaveOptions, Saved};
 #[command(next_help_heading = "Output")]
 pub struct OutputOptions {
     /// The file, or for several tracks in a simulator's format the folder. The extension picks the
-    /// format: .npz, .json, .svg, .png, .csv (tumftm), .xodr, .glb, .xml (mjcf) or .yaml (pacsim)
+    /// format: .npz, .json, .svg, .png, .csv (tumftm), .xodr, .glb, .xml (mjcf), .usda or .yaml (pacsim)
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
-    /// npz, json, svg, png, tumftm, f1tenth, cones, opendrive, gltf, mjcf, pacsim or raceline
+    /// npz, json, svg, png, tumftm, f1tenth, cones, opendrive, gltf, mjcf, pacsim, raceline, tumrt or usd
     #[arg(long, value_name = "NAME")]
     format: Option<Format>,
     /// The road's mean width in a simulator's file; the whole track is scaled to it. A file
@@ -27,15 +27,18 @@ pub struct OutputOptions {
     /// npz: write points as float16
     #[arg(long)]
     f16: bool,
-    /// f1tenth: the size of a pixel [default: 0.05 where it fits]
+    /// f1tenth: the size of a pixel [default: 0.05 where it fits]. gltf, mjcf, usd: of a terrain's cell
     #[arg(long, value_name = "METRES")]
     resolution: Option<f64>,
     /// cones, pacsim: the longest gap between two [default: 4]
     #[arg(long, value_name = "METRES")]
     cone_spacing: Option<f64>,
-    /// gltf, mjcf: the height of the walls [default: a tenth of the road's width]
+    /// gltf, mjcf, usd: the height of the walls [default: a tenth of the road's width]
     #[arg(long, value_name = "METRES")]
     wall_height: Option<f64>,
+    /// gltf, mjcf, usd: write one scene with all the tracks side by side
+    #[arg(long)]
+    tile: bool,
     #[command(flatten)]
     line: LineArgs,
 }
@@ -50,6 +53,7 @@ impl OutputOptions {
             resolution: self.resolution,
             cone_spacing: self.cone_spacing,
             wall_height: self.wall_height,
+            tile: self.tile,
             line: self.line.options(),
         }
     }
@@ -74,13 +78,16 @@ impl OutputOptions {
         }
     }
 
-    /// Says how the folder differs from the batch.
+    /// Says how what was written differs from the batch.
     pub fn warn(&self, saved: &Saved) {
         if let Some(first) = saved.skipped.first() {
             let count = saved.skipped.len();
             eprintln!(
                 "warning: invalid tracks were left out: {count}, from track {first} on; --keep-invalid writes them"
             );
+        }
+        if saved.flattened {
+            eprintln!("warning: {}", Saved::FLATTENED);
         }
         if saved.older > 0 {
             eprintln!(

@@ -13,7 +13,7 @@ use crate::error::{Error, Result, closest};
 use crate::generators::{Context, Corners, Generator, GeneratorParams, Mix, ScratchSize, Shape};
 use crate::settings::{Group, Info, Numbered, Setting, Table};
 use crate::stages::road::{MAX_SPACING, PointLimits};
-use crate::stages::{Bounds, Relax, RoadParams};
+use crate::stages::{Bounds, Hills, Relax, RoadParams};
 
 /// The most samples in a generator's spline.
 const MAX_SAMPLES: usize = 65_536;
@@ -30,7 +30,7 @@ macro_rules! number_groups {
         number_groups!($first + 1; $($rest,)*);
     };
 }
-number_groups!(Generator::ALL.len(); Mix, Shape, Corners, RoadParams, Relax, Bounds, PointLimits, ConfigHistory,);
+number_groups!(Generator::ALL.len(); Mix, Shape, Corners, RoadParams, Relax, Bounds, Hills, PointLimits, ConfigHistory,);
 
 /// What tracks to make. With a track's seed, it fixes the track.
 ///
@@ -64,6 +64,8 @@ pub struct Config {
     pub relax: Relax,
     /// Limits on length, radius and straights.
     pub bounds: Bounds,
+    /// Heights and banking.
+    pub hills: Hills,
 }
 
 impl Config {
@@ -83,8 +85,8 @@ impl Config {
             self.generator = Mix::from_value(&value)?;
             return Ok(self);
         }
-        let Self { shape, corners, generators, road, relax, bounds, generator: _ } = self;
-        let shared: [&mut dyn Group; 5] = [shape, corners, road, relax, bounds];
+        let Self { shape, corners, generators, road, relax, bounds, hills, generator: _ } = self;
+        let shared: [&mut dyn Group; 6] = [shape, corners, road, relax, bounds, hills];
         let found = shared
             .into_iter()
             .chain(generators.groups_mut())
@@ -159,8 +161,8 @@ impl Config {
         idle
     }
 
-    fn shared_groups(&self) -> [&dyn Group; 4] {
-        [&self.shape, &self.road, &self.relax, &self.bounds]
+    fn shared_groups(&self) -> [&dyn Group; 5] {
+        [&self.shape, &self.road, &self.relax, &self.bounds, &self.hills]
     }
 
     fn groups(&self) -> Vec<&dyn Group> {

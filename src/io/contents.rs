@@ -26,14 +26,21 @@ pub fn judge(contents: Contents, options: &LoadOptions) -> Result<Loaded, Fault>
     }
     let mut tracks = match contents {
         Contents::Batch(mut tracks, own) => {
+            if options.flat {
+                tracks = tracks.flattened()?;
+            }
             if let Some(scale) = options.scale {
                 tracks = join(&[tracks], |_| scale)?;
             }
             if options.relax {
                 config.road.metres |= own.road.metres;
-                relaxed(&mut config, &Vec::from_iter(tracks.iter().map(Track::to_road)))?
+                let roads = Vec::from_iter(tracks.iter().map(Track::to_road));
+                check_hills(&config, &roads).and_then(|()| Ok(relaxed(&mut config, &roads)?))?
             } else if options.config == Config::default() {
                 config = *own;
+                if options.flat {
+                    config.hills = Default::default();
+                }
                 tracks
             } else {
                 let cause = "its tracks keep their own config; another applies only with `relax`";
@@ -54,6 +61,7 @@ pub fn judge(contents: Contents, options: &LoadOptions) -> Result<Loaded, Fault>
                 config.road.half_width = (width / 2.0).into();
             }
             config.road.metres = true;
+            check_hills(&config, &roads)?;
             match options.relax {
                 true => relaxed(&mut config, &roads)?,
                 false => Pipeline::from_roads(&config, &roads, &Device::cpu())?.tracks()?,
@@ -78,11 +86,26 @@ fn road(outline: &mut Outline, options: &LoadOptions) -> Result<Road, Fault> {
         })?;
         outline.samples.iter_mut().for_each(|sample| sample.widths = [half_width; 2]);
     }
+    if options.flat {
+        outline
+            .samples
+            .iter_mut()
+            .for_each(|sample| (sample.heights, sample.bank) = ([f64::NAN; 3], f64::NAN));
+    }
     outline.close(options.config.road.direction)?;
     if !options.relax {
         import::mend(outline)?;
     }
     Ok(import::to_road(&outline.samples))
+}
+
+fn check_hills(config: &Config, roads: &[Road]) -> Result<(), Fault> {
+    if config.hills.is_any() && roads.iter().any(Road::is_hilly) {
+        return Err(Fault::new(
+            "it has heights or banking of its own: to give it other hills, pass `flat` (--flat)",
+        ));
+    }
+    Ok(())
 }
 
 pub fn chosen_half_width(config: &Config) -> Option<f64> {
@@ -103,5 +126,10 @@ fn relaxed(config: &mut Config, roads: &[Road]) -> Result<Tracks> {
         config.road.half_width = (width / 2.0).into();
     }
     let lines = Vec::from_iter(roads.iter().map(|road| &road.center));
-    Pipeline::from_centerlines(config, &lines, &Device::cpu())?.tracks()
+    let tracks = Pipeline::from_centerlines(config, &lines, &Device::cpu())?.tracks()?;
+    if roads.iter().any(Road::is_hilly) {
+        import::heights::drape(&tracks, roads)
+    } else {
+        Ok(tracks)
+    }
 }

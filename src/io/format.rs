@@ -26,18 +26,22 @@ pub enum Format {
     Cones,
     /// ASAM OpenDRIVE 1.7, as CARLA reads it.
     OpenDrive,
-    /// Binary glTF meshes of the road and walls.
+    /// Binary glTF meshes of the road, the walls and any terrain.
     Gltf,
-    /// A MuJoCo scene with a floor and walls.
+    /// A MuJoCo scene with walls, and a floor or a heightfield.
     Mjcf,
     /// Formula Student cones, for PacSim.
     Pacsim,
     /// A racing line with its speeds, as F1TENTH's simulators read it.
     Raceline,
+    /// TUMRT's table of both borders in three dimensions.
+    Tumrt,
+    /// An OpenUSD scene with colliders, for Isaac Sim.
+    Usd,
 }
 
 /// Each format's name and extension. Of two with the same extension, it picks the first.
-const NAMES: [(Format, &str, &str); 12] = [
+const NAMES: [(Format, &str, &str); 14] = [
     (Format::Npz, "npz", ".npz"),
     (Format::Json, "json", ".json"),
     (Format::Svg, "svg", ".svg"),
@@ -50,6 +54,8 @@ const NAMES: [(Format, &str, &str); 12] = [
     (Format::Mjcf, "mjcf", ".xml"),
     (Format::Pacsim, "pacsim", ".yaml"),
     (Format::Raceline, "raceline", ".csv"),
+    (Format::Tumrt, "tumrt", ".csv"),
+    (Format::Usd, "usd", ".usda"),
 ];
 
 impl Format {
@@ -77,6 +83,16 @@ impl Format {
     /// Whether it holds one road in metres for a simulator, rather than a batch in any unit.
     pub fn is_for_simulators(self) -> bool {
         !matches!(self, Self::Npz | Self::Json | Self::Svg | Self::Png)
+    }
+
+    /// Whether it holds or shows heights and banking.
+    pub fn has_height(self) -> bool {
+        !matches!(self, Self::Tumftm | Self::F1tenth | Self::Cones | Self::Pacsim | Self::Raceline)
+    }
+
+    /// Whether it is a scene in three dimensions, which can hold several tracks.
+    pub(crate) fn is_scene(self) -> bool {
+        matches!(self, Self::Gltf | Self::Mjcf | Self::Usd)
     }
 }
 

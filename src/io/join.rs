@@ -4,7 +4,7 @@ use bytemuck::{cast, cast_slice, cast_slice_mut};
 
 use crate::config::ConfigHistory;
 use crate::stages::road::MIN_POINTS;
-use crate::track::{Layout, OptionalFields};
+use crate::track::Layout;
 use crate::{Field, Result, Track, Tracks};
 
 /// The tracks of `batches` in one, each scaled about the origin by its `factor`. They keep their
@@ -13,7 +13,8 @@ pub fn join(batches: &[Tracks], factor: impl Fn(Track) -> f64) -> Result<Tracks>
     let all = batches.iter().flat_map(|batch| batch.iter().map(move |track| (batch, track)));
     let all = Vec::from_iter(all.map(|(batch, track)| (batch, track, factor(track))));
     let capacity = batches.iter().map(Tracks::capacity).fold(MIN_POINTS, usize::max);
-    let layout = Layout { tracks: all.len(), capacity, optional: OptionalFields::default() };
+    let layout =
+        Layout { tracks: all.len(), capacity, hilly: batches.iter().any(Tracks::is_hilly) };
     let configs = ConfigHistory::of_tracks(all.iter().map(|(_, track, _)| track.config()));
     Tracks::from_fields(layout, configs, |field, words| {
         let each = layout.range(field, 0..1).len();
@@ -32,6 +33,7 @@ fn scale(field: Field, words: &mut [u32], factor: f64) {
         | Field::Left
         | Field::Right
         | Field::ArcLength
+        | Field::Height
         | Field::Length
         | Field::HalfWidth
         | Field::MinRadius

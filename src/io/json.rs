@@ -14,7 +14,7 @@ use super::atomic::AtomicFile;
 use super::fault::Fault;
 use super::stored::{self, FORMAT_VERSION};
 use crate::stages::road::MIN_POINTS;
-use crate::track::{Layout, OptionalFields};
+use crate::track::Layout;
 use crate::{Config, Element, Field, Result, Track, Tracks};
 
 /// Tracks whose text is held at a time.
@@ -155,10 +155,9 @@ pub fn read(text: &str) -> Result<(Tracks, Config), Fault> {
     let counts = (0..entries.len()).map(|index| Ok(words(index, Field::Count, 0)?[0] as usize));
     let counts = counts.collect::<Result<Vec<_>, Fault>>()?;
     let capacity = counts.iter().copied().fold(MIN_POINTS, usize::max);
-    let optional = OptionalFields::such_that(|field| {
-        entries.iter().any(|entry| entry[field as usize].is_some())
-    });
-    let layout = Layout { tracks: entries.len(), capacity, optional };
+    let is_given = |field: Field| entries.iter().any(|entry| entry[field as usize].is_some());
+    let hilly = Field::ALL.iter().any(|&field| field.is_of_hills() && is_given(field));
+    let layout = Layout { tracks: entries.len(), capacity, hilly };
     stored::check_size(layout)?;
     let tracks = stored::tracks(layout, stored::configs(&config, changes)?, |field, target| {
         let each = (target.len() / entries.len().max(1)).max(1);
@@ -176,7 +175,7 @@ fn fields(index: usize, entry: &RawValue) -> Result<(Vec<Option<&str>>, &str), F
     let object: BTreeMap<&str, &RawValue> = serde_json::from_str(entry.get())
         .map_err(|_| Fault::new(format!("track {index} is not an object of fields")))?;
     let text = |field: &Field| match object.get(field.name()) {
-        None if !field.is_optional() => {
+        None if !field.is_of_hills() => {
             Err(Fault::new(format!("track {index}: `{}` is missing", field.name())))
         }
         value => Ok(value.map(|value| value.get())),

@@ -21,9 +21,12 @@ pub struct LoadOptions {
     pub scale: Option<f64>,
     /// Relax the centerlines as generated ones are, which changes their shape and evens their width.
     pub relax: bool,
+    /// Leave out any heights and banking.
+    pub flat: bool,
     /// Take only the track at this place among all that the files hold.
     pub track: Option<usize>,
-    /// For an import, or with `relax`: the bounds to judge by, the `direction`, and how to relax.
+    /// For an import, or with `relax`: the bounds to judge by, the `direction`, how to relax, and
+    /// hills for a road that has none.
     /// Its `half_width`, unless left at the default, serves where the file's width is missing or is
     /// relaxed away. A key that cannot apply is an error, unless a preset set it.
     pub config: Config,
@@ -71,7 +74,8 @@ impl Loaded {
         for file in &self.files {
             size(file).into_iter().for_each(|size| inputs.entry(size).or_default().push(file));
         }
-        for output in destinations(path, options.format_for(path)?, &self.tracks) {
+        let outputs = destinations(path, options.format_for(path)?, &self.tracks);
+        for output in outputs.into_iter().chain([path.to_owned()]) {
             let mut alike = size(&output).and_then(|size| inputs.get(&size)).into_iter().flatten();
             if let Some(input) =
                 alike.find(|input| same_file::is_same_file(input, &output).unwrap_or(false))

@@ -18,6 +18,7 @@
 mod atomic;
 mod camera;
 mod contents;
+mod contours;
 mod csv;
 mod export;
 pub(crate) mod fault;

@@ -12,10 +12,25 @@ pub const WHITE: Colour = [0xff, 0xff, 0xff];
 pub const YELLOW: Colour = [0xff, 0xc4, 0x1f];
 const GREEN: Colour = [0x3d, 0xdc, 0x84];
 
+/// The lowest ground, ground half-way up, and the highest.
+const LOWLAND: Colour = [0x9f, 0xcf, 0xa8];
+const HILLSIDE: Colour = [0xf1, 0xf0, 0xc8];
+const SUMMIT: Colour = [0xc9, 0x9c, 0x6c];
+
+/// The first of three colours at 0, the second at a half, and the third at 1.
+fn blend([low, middle, high]: [Colour; 3], fraction: f32) -> Colour {
+    let (end, away) = (if fraction < 0.5 { low } else { high }, (2.0 * fraction - 1.0).abs());
+    std::array::from_fn(|part| {
+        (f32::from(middle[part]) * (1.0 - away) + f32::from(end[part]) * away) as u8
+    })
+}
+
 /// From green at 0, through yellow, to red at 1.
 pub fn of_slowness(fraction: f32) -> Colour {
-    let (end, away) = (if fraction < 0.5 { GREEN } else { RED }, (2.0 * fraction - 1.0).abs());
-    std::array::from_fn(|part| {
-        (f32::from(YELLOW[part]) * (1.0 - away) + f32::from(end[part]) * away) as u8
-    })
+    blend([GREEN, YELLOW, RED], fraction)
+}
+
+/// As on a map: from green at 0 to brown at 1.
+pub fn of_height(fraction: f32) -> Colour {
+    blend([LOWLAND, HILLSIDE, SUMMIT], fraction)
 }

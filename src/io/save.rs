@@ -19,12 +19,15 @@ pub struct SaveOptions {
     pub keep_invalid: bool,
     /// For `npz`: the type of the per-point arrays.
     pub precision: Precision,
-    /// For `f1tenth`: metres a pixel. Unset, it is 0.05 where the track's size allows.
+    /// For `f1tenth`: metres a pixel. Unset, it is 0.05 where the track's size allows. For `gltf`, `mjcf`
+    /// and `usd`: metres between the nodes of any terrain.
     pub resolution: Option<f64>,
     /// For `cones` and `pacsim`: the most metres between two cones. Unset, it is 4.
     pub cone_spacing: Option<f64>,
-    /// For `gltf` and `mjcf`: in metres. Unset, it is a tenth of the road's width.
+    /// For `gltf`, `mjcf` and `usd`: in metres. Unset, it is a tenth of the road's width.
     pub wall_height: Option<f64>,
+    /// For `gltf`, `mjcf` and `usd`: write one scene with all the tracks side by side.
+    pub tile: bool,
     /// For `raceline` and `f1tenth`, in metres. `svg` and `png` draw the line if any of it is set.
     pub line: LineOptions,
 }
@@ -39,16 +42,16 @@ impl SaveOptions {
         let format = self.format.or(Format::of_path(path)).ok_or_else(|| {
             let names = Vec::from_iter(Format::all().map(Format::name)).join(", ");
             Error::Input(format!(
-                "{}: the extension must be .npz, .json, .svg, .png, .csv, .xodr, .glb, .xml or .yaml, or else \
+                "{}: the extension must be .npz, .json, .svg, .png, .csv, .xodr, .glb, .xml, .usda or .yaml, or else \
                  name a `format`: {names}",
                 path.display()
             ))
         })?;
         let lengths = [
             ("width", self.width, format.is_for_simulators()),
-            ("resolution", self.resolution, format == Format::F1tenth),
+            ("resolution", self.resolution, format == Format::F1tenth || format.is_scene()),
             ("cone_spacing", self.cone_spacing, matches!(format, Format::Cones | Format::Pacsim)),
-            ("wall_height", self.wall_height, matches!(format, Format::Gltf | Format::Mjcf)),
+            ("wall_height", self.wall_height, format.is_scene()),
         ];
         let idle = |key| Err(Error::setting(key, format!("does not apply to the {format} format")));
         for (key, value, applies) in lengths {
@@ -60,6 +63,9 @@ impl SaveOptions {
         }
         if self.precision == Precision::F16 && format != Format::Npz {
             return idle("f16");
+        }
+        if self.tile && !format.is_scene() {
+            return idle("tile");
         }
         if self.line.is_any()
             && !matches!(format, Format::Raceline | Format::F1tenth | Format::Svg | Format::Png)
@@ -90,15 +96,25 @@ pub struct Saved {
     pub skipped: Vec<usize>,
     /// Tracks of an earlier export that are still in the folder, beside the new ones.
     pub older: usize,
+    /// Whether the tracks have heights or banking that the format cannot hold, so that it has their plan.
+    pub flattened: bool,
     /// The count of valid and invalid tracks, as they were written.
     pub tally: Tally,
+}
+
+impl Saved {
+    /// What to tell users of tracks that were [flattened](Saved::flattened).
+    #[cfg(feature = "cli")]
+    pub(crate) const FLATTENED: &str = "this format cannot hold heights or banking, and has the tracks in \
+        plan; tumrt, opendrive, gltf, mjcf, usd, npz and json hold them";
 }
 
 /// Writes `tracks`, which `config` made, to a file or a folder.
 ///
 /// `npz`, `json`, `svg` and `png` hold the whole batch. The formats for simulators need metres and
 /// leave out invalid tracks. For those, `path` becomes a folder of `track_0000` and so on if there
-/// are several tracks, if it is a folder already, or if it ends in a slash. On an error, earlier
+/// are several tracks, if it is a folder already, or if it ends in a slash, unless they
+/// are [tiled](SaveOptions::tile). On an error, earlier
 /// files stay as they were.
 ///
 /// # Errors

@@ -6,16 +6,23 @@ use std::path::Path;
 use rayon::prelude::*;
 use tiny_skia::{FillRule, LineJoin, Paint, PathBuilder, Pixmap, Stroke, Transform};
 
-use super::atomic;
-use super::palette::{ASPHALT, Colour, GRASS, PAPER, PINK, RED, WHITE, YELLOW, of_slowness};
-use crate::Track;
+use super::palette::{
+    ASPHALT, Colour, GRASS, PAPER, PINK, RED, WHITE, YELLOW, of_height, of_slowness,
+};
+use super::{atomic, contours};
 use crate::error::{Error, Result};
-use crate::query::{LineConfig, RacingLine};
+use crate::query::{GridConfig, Grids, LineConfig, Output, RacingLine};
+use crate::{Device, DeviceTracks, Track};
 
 /// The most tracks on one sheet.
 pub const MAX_SHEET_TRACKS: usize = 1024;
 
 const SHADES: usize = 13;
+/// The track takes this share of its cell, and its ground this one.
+const TRACK_SHARE: f32 = 0.85;
+const GROUND_SHARE: f32 = 0.97;
+/// The pixels between the nodes of a terrain.
+const TERRAIN_PIXELS: f32 = 6.0;
 const MAX_SIDE: f32 = 1680.0;
 const CELLS: std::ops::RangeInclusive<f32> = 120.0..=840.0;
 
@@ -28,7 +35,8 @@ struct Mark {
     width: Option<f32>,
 }
 
-/// A drawing of tracks in a grid, each fitted to its cell. Invalid ones have a red ground.
+/// A drawing of tracks in a grid, each fitted to its cell. Invalid ones have a red ground,
+/// and hilly ones a map of their terrain: green where it is low, and brown where it is high.
 pub struct Sheet {
     size: [u32; 2],
     /// For each track, what it is and how it looks.
@@ -76,9 +84,11 @@ impl Sheet {
                     if line.fits { "" } else { ", too narrow for the margin" }
                 )
             });
+            let range = track.height().map_or(0.0, |heights| span(heights)[1] - span(heights)[0]);
+            let hills = if range > 0.0 { format!(", {range:.2} of height") } else { String::new() };
             Ok((
-                format!("seed {}: {}{time}", track.seed(), track.defects()),
-                paint(*track, line, corner, side),
+                format!("seed {}: {}{hills}{time}", track.seed(), track.defects()),
+                paint(*track, line, corner, side)?,
             ))
         };
         let size =
@@ -185,21 +195,21 @@ impl Sheet {
 }
 
 /// One track's marks, in the square cell at `corner`.
-fn paint(track: Track, line: Option<RacingLine>, corner: [f32; 2], side: f32) -> Vec<Mark> {
+fn paint(track: Track, line: Option<RacingLine>, corner: [f32; 2], side: f32) -> Result<Vec<Mark>> {
     let fill = |lines, colour| Mark { lines, colour, width: None };
     let stroke = |lines, colour, width| Mark { lines, colour, width: Some(width) };
-    let (near, far) = (0.015 * side, 0.985 * side);
+    let (near, far) = (0.5 * (1.0 - GROUND_SHARE) * side, 0.5 * (1.0 + GROUND_SHARE) * side);
     let ground = [[near, near], [far, near], [far, far], [near, far]]
         .map(|[x, y]| [corner[0] + x, corner[1] + y]);
     let mut marks = vec![fill(vec![ground.to_vec()], if track.is_valid() { GRASS } else { PINK })];
     if track.count() == 0 {
-        return marks;
+        return Ok(marks);
     }
 
     let borders = || track.left().iter().chain(track.right());
     let [low, high] = [f32::min, f32::max]
         .map(|end| [0, 1].map(|axis| borders().map(|p| p[axis]).reduce(end).unwrap_or(0.0)));
-    let zoom = 0.85 * side / (high[0] - low[0]).max(high[1] - low[1]);
+    let zoom = TRACK_SHARE * side / (high[0] - low[0]).max(high[1] - low[1]);
     // Pictures count y downwards.
     let pixel = |[x, y]: [f32; 2]| {
         let [east, north] = [x - low[0].midpoint(high[0]), y - low[1].midpoint(high[1])];
@@ -212,6 +222,9 @@ fn paint(track: Track, line: Option<RacingLine>, corner: [f32; 2], side: f32) ->
         (closed(track.center()), closed(track.left()), closed(track.right()));
     let width = zoom * track.half_width();
 
+    if track.is_valid() && track.height().is_some() {
+        marks.extend(by_height(track, GROUND_SHARE * side, zoom, pixel)?);
+    }
     // Kerbs need a road some pixels wide.
     if width >= 4.0 {
         let mut kerbs = [Vec::new(), Vec::new()];
@@ -252,13 +265,46 @@ fn paint(track: Track, line: Option<RacingLine>, corner: [f32; 2], side: f32) ->
     let colour = if width >= 4.0 { YELLOW } else { RED };
     marks.push(stroke(vec![vec![at(0.0, 1.0), at(0.0, -1.0)]], colour, 0.22 * size));
     marks.push(fill(vec![vec![at(0.25, 0.42), at(0.85, 0.0), at(0.25, -0.42)]], colour));
-    marks
+    Ok(marks)
+}
+
+/// The least and the greatest.
+fn span(values: &[f32]) -> [f32; 2] {
+    [f32::min, f32::max].map(|end| values.iter().copied().reduce(end).unwrap_or(0.0))
+}
+
+/// The terrain in a square of so many `pixels` round the track, in a mark for each shade.
+fn by_height(
+    track: Track,
+    pixels: f32,
+    zoom: f32,
+    pixel: impl Fn([f32; 2]) -> [f32; 2],
+) -> Result<Vec<Mark>> {
+    let side = (pixels / TERRAIN_PIXELS) as usize;
+    let cell = pixels / zoom / (side - 1) as f32;
+    let config = GridConfig { cell_size: Some(cell), ..GridConfig::square(side) };
+    let grids = Grids::new(&DeviceTracks::from_host(&track.alone()?, &Device::cpu())?, config)?;
+    let (heights, corner) =
+        (grids.answers().read(Output::Heightfield)?, grids.answers().read::<f32>(Output::Corner)?);
+    let [lowest, highest] = span(&heights);
+    let mark = |shade: usize| {
+        let level = if shade == 0 {
+            f32::MIN
+        } else {
+            lowest + (highest - lowest) * shade as f32 / SHADES as f32
+        };
+        let mut lines = contours::above(&heights, side, level);
+        for point in lines.iter_mut().flatten() {
+            *point = pixel([0, 1].map(|axis| corner[axis] + cell * point[axis]));
+        }
+        Mark { lines, colour: of_height(shade as f32 / (SHADES - 1) as f32), width: None }
+    };
+    Ok((0..SHADES).filter(|_| highest > lowest).map(mark).collect())
 }
 
 /// The edges of a closed line, in a mark for each shade of their `speeds`.
 fn by_speed(points: &Polyline, speeds: &[f32], width: f32) -> Vec<Mark> {
-    let [slowest, fastest] =
-        [f32::min, f32::max].map(|end| speeds.iter().copied().reduce(end).unwrap_or(0.0));
+    let [slowest, fastest] = span(speeds);
     let shade = |speed: f32| {
         ((fastest - speed) / (fastest - slowest) * (SHADES - 1) as f32).round() as usize
     };

@@ -42,10 +42,13 @@ impl DeviceTracks {
     ///
     /// # Errors
     ///
-    /// The batch lacks this optional field, or the array alone is larger than that buffer.
+    /// The field is of hills and the batch is flat, or the array alone is larger than that buffer.
     pub fn field(&self, field: Field) -> Result<DeviceArray> {
         if !self.layout.has(field) {
-            return Err(Error::Input(format!("these tracks have no `{}`", field.name())));
+            return Err(Error::Input(format!(
+                "these tracks are flat, and have no `{}`",
+                field.name()
+            )));
         }
         let of_part = |part: &Part| DeviceArray {
             buffer: part.buffer.clone(),

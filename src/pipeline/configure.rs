@@ -12,7 +12,7 @@ impl Pipeline {
     /// Changes the config for tracks made from now on.
     ///
     /// New weights and real values recompile and reallocate nothing; new generators, counts of
-    /// points or a first `spacing` compile a kernel.
+    /// points or a first `spacing` compile a kernel. So do the first hills, which also move the batch.
     ///
     /// # Errors
     ///
@@ -83,6 +83,9 @@ impl Pipeline {
                 capacity: self.capacity(),
             });
         }
+        if sizing::with_columns(&config, &columns)?.hills.is_any() {
+            self.make_hilly()?;
+        }
         let spec = KernelSpec::new(&config, limits.beads, self.tracks.device()).and(self.spec);
         if spec != self.spec && self.tracks.queue.is_recorded(&self.table) {
             return Err(Error::Input(
@@ -94,6 +97,22 @@ impl Pipeline {
         self.adopt(config, columns, needed)?;
         self.spec = spec;
         if self.table.is_in_place() { self.compile() } else { Ok(()) }
+    }
+
+    /// Gives a flat batch the arrays of hills, in which the tracks that it has are level.
+    pub(super) fn make_hilly(&mut self) -> Result<()> {
+        if self.spec.hilly {
+            return Ok(());
+        }
+        if self.table.is_in_place() {
+            return Err(Error::Input(
+                "a flat pipeline that is in place has no arrays for heights: start it from a config \
+                 with hills"
+                    .into(),
+            ));
+        }
+        (self.tracks, self.spec.hilly) = (self.tracks.with_hills()?, true);
+        Ok(())
     }
 
     /// Takes a checked config, whose tracks fit the pipeline and its kernel.

@@ -36,7 +36,8 @@ impl Pipeline {
         Self::from_lines(config, &of_centerlines(lines)?, false, device)
     }
 
-    /// A batch of the user's roads, which keep their points and widths and are only judged.
+    /// A batch of the user's roads, which keep their points and widths and are only judged. One
+    /// that has no heights or banking of its own gets those of the config.
     ///
     /// # Errors
     ///
@@ -137,6 +138,9 @@ impl Pipeline {
         if needed.points > capacity {
             return Err(Error::Capacity { needed: needed.points, capacity });
         }
+        if lines.iter().any(|line| !line.hills.is_empty()) {
+            self.make_hilly()?;
+        }
         let source = if keep { Source::Roads } else { Source::Centerlines };
         let (kernel, beads) = self.import_kernel(source, most_points(lines), needed.beads);
         self.tracks.unshare()?;
@@ -146,10 +150,11 @@ impl Pipeline {
             let mut input = vec![0; HEADER * jobs.len()];
             for (job, (slot, line)) in jobs.iter().enumerate() {
                 let header =
-                    [**slot - part.first, input.len(), line.points.len()].map(|word| word as u32);
-                input[HEADER * job..][..3].copy_from_slice(&header);
+                    [**slot - part.first, input.len(), line.points.len(), line.hills.len()];
+                input[HEADER * job..][..4].copy_from_slice(&header.map(|word| word as u32));
                 input[HEADER * job + 4..][..4].copy_from_slice(bytemuck::cast_slice(&line.origin));
                 input.extend_from_slice(bytemuck::cast_slice(&line.points));
+                input.extend_from_slice(bytemuck::cast_slice(&line.hills));
             }
             let input = self.tracks.queue.upload(&input)?;
             let args = self.import_args(part, input.bind(), beads);

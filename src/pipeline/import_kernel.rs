@@ -1,7 +1,7 @@
 //! The kernel that makes tracks of the user's own centerlines and roads.
 
 use super::spec::{KernelSpec, line_rows, workspace};
-use super::store::{clear_origin, store, store_config};
+use super::store::{clear_origin, store, store_config, store_with_hills};
 use crate::backend::{Kernel, LaunchShape, arguments};
 use crate::math::{FAR, Ring, Vec2, finite_or_zero, is_finite};
 use crate::settings::Values;
@@ -13,13 +13,14 @@ use crate::team::JobExpand;
 use crate::team::prelude::*;
 use crate::track::{BatchView, Defects, Field, NO_GENERATOR, bit};
 
-/// Each job's slot, the start and the count of its points, a spare word and its origin.
+/// Each job's slot, the start and the count of its points, the count of its heights, and its origin.
 pub const HEADER: usize = 8;
 
 /// What [`ImportArgs::lines`] holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
-    /// A header for each job, and then points of x, y, and the left and the right width.
+    /// A header for each job, and then points of x, y, and the left and the right width. Any
+    /// pairs of height and banking follow a line's points.
     Roads,
     /// Likewise, but they are relaxed, and their widths are not read.
     Centerlines,
@@ -77,6 +78,18 @@ fn keep_road(
     let widths = team.sum(space.left_width(), count) + team.sum(space.right_width(), count);
     measure_arcs(team, strip.center, space.arc_length());
     finish(team, space, strip, widths / float(2 * count), values)
+}
+
+/// Stores the heights and banking of the road with this `header`, and returns whether it has any.
+#[cube]
+fn keep_hills(batch: BatchView, slot: usize, lines: Words, header: Words) -> bool {
+    let count = header.word(3usize) as usize;
+    let pairs = lines.skip(header.word(1usize) as usize + 4 * count);
+    for index in each(count) {
+        batch.field(slot, Field::Height).set(index, pairs.get(2 * index));
+        batch.field(slot, Field::Bank).set(index, pairs.get(2 * index + 1));
+    }
+    count != 0
 }
 
 /// Makes a road of `count` points that each start `width` words after the last.
@@ -150,13 +163,16 @@ fn fill_slot(
             batch.set_word(slot, Field::Generator, NO_GENERATOR);
             batch.set_word(slot, Field::AnglesOk, 1u32);
         }
-        store(
-            team,
-            batch,
-            slot,
-            space,
-            road.with_defects((road.verdict.defects | args.excused) ^ args.excused),
-        );
+        let judged = road.with_defects((road.verdict.defects | args.excused) ^ args.excused);
+        let mut is_finished = comptime!(!spec.hilly).runtime();
+        if comptime!(spec.hilly && source == Source::Roads) {
+            is_finished = keep_hills(batch, slot, args.lines, args.lines.skip(HEADER * job.index));
+        }
+        if is_finished {
+            store(team, batch, slot, space, judged);
+        } else if comptime!(spec.hilly) {
+            store_with_hills(team, batch, slot, space, judged, values);
+        }
     }
 }
 

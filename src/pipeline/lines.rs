@@ -4,7 +4,7 @@ use super::sizing::perimeter;
 use crate::error::{Error, Result};
 use crate::settings::LENGTHS;
 use crate::stages::road::{MAX_POINTS, MIN_POINTS};
-use crate::track::Road;
+use crate::track::{MAX_BANK, Road};
 
 /// The fewest and the most points in a centerline that is to be relaxed.
 pub const LINE_POINTS: std::ops::RangeInclusive<usize> = 3..=1 << 20;
@@ -13,12 +13,14 @@ pub const LINE_POINTS: std::ops::RangeInclusive<usize> = 3..=1 << 20;
 pub struct ImportedLine {
     pub origin: [f64; 2],
     pub points: Vec<[f32; 4]>,
+    /// For a hilly road, the height and the banking at each.
+    pub hills: Vec<[f32; 2]>,
 }
 
 impl ImportedLine {
     fn of_centerline(number: usize, points: &[[f64; 2]]) -> Result<Self> {
-        let points = points.iter().map(|&[x, y]| [x, y, 1.0, 1.0]).collect();
-        Self::new(points, LINE_POINTS)
+        let points = points.iter().map(|&[x, y]| [x, y, 1.0, 1.0, 0.0, 0.0]).collect();
+        Self::new(points, LINE_POINTS, false)
             .map_err(|problem| Error::Input(format!("centerline {number} {problem}")))
     }
 
@@ -27,20 +29,42 @@ impl ImportedLine {
         if [road.left_width.len(), road.right_width.len()] != [road.center.len(); 2] {
             return Err(wrong("needs one left and one right width for each point".to_owned()));
         }
-        let widths = road.left_width.iter().zip(&road.right_width);
-        let points =
-            road.center.iter().zip(widths).map(|(&[x, y], (&left, &right))| [x, y, left, right]);
-        Self::new(points.collect(), MIN_POINTS..=MAX_POINTS).map_err(wrong)
+        if [&road.height, &road.bank].iter().any(|row| ![0, road.center.len()].contains(&row.len()))
+        {
+            return Err(wrong(
+                "needs one `height` and one `bank` for each point, or none".to_owned(),
+            ));
+        }
+        if let Some(index) = road.bank.iter().position(|bank| bank.abs() > MAX_BANK.into()) {
+            let bank = road.bank[index];
+            return Err(wrong(format!(
+                "has a `bank` of {bank} at point {index}: the most is {MAX_BANK} radians"
+            )));
+        }
+        if let Some(index) = road.height.iter().position(|height| height.abs() > *LENGTHS.end()) {
+            return Err(wrong(format!("has a `height` at point {index} that is past 1e8")));
+        }
+        let point = |(index, &[x, y]): (usize, &[f64; 2])| {
+            let [height, bank] =
+                [&road.height, &road.bank].map(|row| row.get(index).map_or(0.0, |&it| it));
+            [x, y, road.left_width[index], road.right_width[index], height, bank]
+        };
+        let points = road.center.iter().enumerate().map(point).collect();
+        Self::new(points, MIN_POINTS..=MAX_POINTS, road.is_hilly()).map_err(wrong)
     }
 
-    fn new(points: Vec<[f64; 4]>, counts: std::ops::RangeInclusive<usize>) -> Result<Self, String> {
+    fn new(
+        points: Vec<[f64; 6]>,
+        counts: std::ops::RangeInclusive<usize>,
+        hilly: bool,
+    ) -> Result<Self, String> {
         if let Some(index) =
             points.iter().position(|point| point.iter().any(|value| !value.is_finite()))
         {
             return Err(format!("has a NaN or an infinity at point {index}"));
         }
         if let Some(index) =
-            points.iter().position(|point| point[2..].iter().any(|width| !LENGTHS.contains(width)))
+            points.iter().position(|point| point[2..4].iter().any(|width| !LENGTHS.contains(width)))
         {
             return Err(format!("has a width at point {index} that is not from 1e-8 to 1e8"));
         }
@@ -54,8 +78,8 @@ impl ImportedLine {
         let far = middle.iter().any(|middle| middle.abs() > 4.0 * extent) && extent > 0.0;
         let origin =
             if far { middle.map(|middle| (middle / round).round() * round) } else { [0.0; 2] };
-        let local = |[x, y, left, right]: [f64; 4]| {
-            [x - origin[0], y - origin[1], left, right].map(|v| v as f32)
+        let local = |[x, y, left, right, height, bank]: [f64; 6]| {
+            [x - origin[0], y - origin[1], left, right, height, bank].map(|v| v as f32)
         };
         let mut points: Vec<_> = points.into_iter().map(local).collect();
         points.dedup_by(|a, b| a[..2] == b[..2]);
@@ -72,7 +96,11 @@ impl ImportedLine {
         if !LENGTHS.contains(&extent) {
             return Err(format!("is {extent:e} across, which is not from 1e-8 to 1e8"));
         }
-        Ok(Self { origin, points })
+        let hills =
+            points.iter().filter(|_| hilly).map(|&[.., height, bank]| [height, bank]).collect();
+        let points =
+            points.into_iter().map(|[x, y, left, right, ..]| [x, y, left, right]).collect();
+        Ok(Self { origin, points, hills })
     }
 
     pub fn length(&self) -> f64 {

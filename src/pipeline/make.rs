@@ -1,7 +1,7 @@
 //! The production kernel: from a seed to a judged road in its slot, retries included.
 
 use super::spec::{KernelSpec, scratch, workspace};
-use super::store::{clear_origin, store, store_config};
+use super::store::{clear_origin, store, store_config, store_with_hills};
 use crate::backend::{Kernel, LaunchShape, arguments};
 use crate::generators::{choose, draw};
 use crate::rng::{attempt_seed, next_seed, unreserved};
@@ -144,7 +144,11 @@ fn fill_slot(job: &Job, args: &MakeArgs, slot: usize, #[comptime] spec: KernelSp
                 batch.set_word(slot, Field::Generator, generator as u32);
                 batch.set_word(slot, Field::AnglesOk, scratch.angles_ok.word(0usize));
             }
-            store(team, batch, slot, space, road);
+            if comptime!(spec.hilly) {
+                store_with_hills(team, batch, slot, space, road, values);
+            } else {
+                store(team, batch, slot, space, road);
+            }
             is_done = road.verdict.defects == 0;
             break;
         }

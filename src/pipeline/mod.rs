@@ -29,7 +29,7 @@ use crate::backend::{Buffer, Device, Interrupt};
 use crate::config::{Columns, Config};
 use crate::error::{Error, Result};
 use crate::stages::road::PointLimits;
-use crate::track::{Layout, OptionalFields, Tracks};
+use crate::track::{Layout, Tracks};
 
 /// Makes the tracks of `seeds` on the fastest device, and brings them to the host.
 /// [`Tracks::tally`] says why any are invalid.
@@ -112,7 +112,7 @@ impl Pipeline {
 
     fn layout(config: &Config, needed: PointLimits, tracks: usize) -> Layout {
         let capacity = sizing::applied(config, needed).points;
-        Layout { tracks, capacity, optional: OptionalFields::default() }
+        Layout { tracks, capacity, hilly: config.hills.is_any() }
     }
 
     fn empty(config: &Config, needed: PointLimits, len: usize, device: &Device) -> Result<Self> {

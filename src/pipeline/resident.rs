@@ -100,6 +100,20 @@ impl DeviceTracks {
         Ok(Self { configs: self.configs.select(indices), ..copy })
     }
 
+    /// A hilly copy.
+    pub(super) fn with_hills(&self) -> Result<Self> {
+        let copy = Self::allocate(
+            &self.queue,
+            Layout { hilly: true, ..self.layout },
+            self.configs.clone(),
+        )?;
+        // SAFETY: they have one capacity, and the copy is new.
+        unsafe {
+            copy_tracks(&self.queue, &self.parts, &Vec::from_iter(0..self.len()), &copy.parts)?
+        };
+        Ok(Self { writes: self.writes + 1, ..copy })
+    }
+
     /// The tracks as they are now: a clone, or if they are in place, a copy.
     ///
     /// # Errors
@@ -174,6 +188,11 @@ impl DeviceTracks {
         self.layout.capacity
     }
 
+    /// Whether the batch has heights and banking.
+    pub fn is_hilly(&self) -> bool {
+        self.layout.hilly
+    }
+
     /// Where the tracks are.
     pub fn device(&self) -> &Device {
         self.queue.device()
@@ -215,7 +234,7 @@ impl DeviceTracks {
     ///
     /// [The wait](crate::Pipeline::wait) fails.
     pub fn read(&self, field: Field) -> Result<Vec<u32>> {
-        let mut words = vec![0; self.layout.range(field, 0..self.len()).len()];
+        let mut words = vec![0; whole(self.layout, field).len()];
         self.read_into(&mut words, |part| whole(part, field)).map(|()| words)
     }
 

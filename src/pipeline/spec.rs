@@ -32,6 +32,8 @@ pub struct KernelSpec {
     pub points: usize,
     /// The output may lie on a spline through the beads.
     pub splined: bool,
+    /// The batch is hilly.
+    pub hilly: bool,
     pub padding: Padding,
 }
 
@@ -44,6 +46,7 @@ impl KernelSpec {
             points,
             splined: config.road.spacing.is_some()
                 || (config.bounds.min_radius.is_some() && config.relax.iters > 0),
+            hilly: config.hills.is_any(),
             padding: device.padding(),
         }
     }
@@ -55,6 +58,7 @@ impl KernelSpec {
             generator_scratch: self.generator_scratch.max(earlier.generator_scratch),
             points: self.points.max(earlier.points),
             splined: self.splined || earlier.splined,
+            hilly: self.hilly || earlier.hilly,
             ..self
         }
     }

@@ -7,6 +7,7 @@ use crate::config::ConfigHistory;
 use crate::math::{Ring, put_point};
 use crate::settings::Values;
 use crate::stages::Workspace;
+use crate::stages::hills::raise;
 use crate::stages::road::FinishedRoad;
 use crate::team::prelude::*;
 use crate::track::{BatchView, Defects, Field, NO_GENERATOR, complete};
@@ -36,6 +37,33 @@ fn store_numbers(row: Words, count: usize, out: Words) {
 #[cube]
 #[multiversion(targets = "simd")]
 pub fn store(team: Team, batch: BatchView, slot: usize, space: Workspace, road: FinishedRoad) {
+    store_plan(team, batch, slot, space, road);
+    complete(team, batch, slot);
+}
+
+/// Likewise, with the hills of its config.
+#[cube]
+#[multiversion(targets = "simd")]
+pub fn store_with_hills(
+    team: Team,
+    batch: BatchView,
+    slot: usize,
+    space: Workspace,
+    road: FinishedRoad,
+    values: Values,
+) {
+    store_plan(team, batch, slot, space, road);
+    if road.verdict.defects & EMPTY == 0 {
+        let (heights, banks) = (batch.field(slot, Field::Height), batch.field(slot, Field::Bank));
+        raise(team, space, road.strip.center, road.half_width, values, heights, banks);
+    }
+    team.sync_buffers();
+    complete(team, batch, slot);
+}
+
+#[cube]
+#[multiversion(targets = "simd")]
+fn store_plan(team: Team, batch: BatchView, slot: usize, space: Workspace, road: FinishedRoad) {
     let (strip, measured, verdict) = (road.strip, road.measured, road.verdict);
     let empty = verdict.defects & EMPTY != 0;
     let count = select(empty, 0usize, strip.center.count);
@@ -67,7 +95,6 @@ pub fn store(team: Team, batch: BatchView, slot: usize, space: Workspace, road: 
         batch.set(slot, Field::Compactness, select(empty, 0.0f32, compactness));
     }
     team.sync_buffers();
-    complete(team, batch, slot);
 }
 
 /// For the leader: records which config made a track.

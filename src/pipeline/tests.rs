@@ -36,6 +36,9 @@ fn nvrtc_compiles_the_other_track_kernels() {
     assert_spills_little(narrow, "narrow");
     assert_spills_little(spec(&Config::preset("grand-prix").unwrap()), "grand-prix");
     assert_spills_little(long, "long");
+    let hilly = KernelSpec { hilly: true, ..spec(&Config::default()) };
+    assert_spills_little(hilly, "hilly");
+    assert_compiles(Import { spec: hilly, source: Source::Roads }, "import-hilly-roads");
     assert_compiles(centerlines::Centerlines(mixed), "centerlines");
     assert_compiles(Import { spec: long, source: Source::Centerlines }, "import-centerlines");
     assert_compiles(Import { spec: narrow, source: Source::Array }, "import-array");

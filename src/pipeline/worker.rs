@@ -20,11 +20,15 @@ impl Pipeline {
         for (key, values) in per_track {
             columns.insert(check_column(config, key, Some(values), total)?, values.clone());
         }
+        let has_hills = sizing::with_columns(config, &columns)?.hills.is_any();
         let places = Seeds::counting_from(0, total).shard(rank, workers)?;
         let mut pipeline =
             Self::with_limits(config, sizing::needed(config, &columns)?, places.len(), device)?;
         for column in columns.values_mut() {
             *column = places.iter().map(|place| column[place as usize]).collect();
+        }
+        if has_hills {
+            pipeline.make_hilly()?;
         }
         if !columns.is_empty() {
             pipeline.adopt(config.clone(), columns, pipeline.needed)?;

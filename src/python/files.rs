@@ -24,20 +24,27 @@ pub struct Options {
     resolution: Option<f64>,
     cone_spacing: Option<f64>,
     wall_height: Option<f64>,
+    tile: bool,
     line: Line,
 }
 
-/// Returns how many tracks were written, which were skipped, how many older ones remain, and the
-/// explanation if writing spoiled any.
+/// How many tracks were written, which were skipped, how many older ones remain, the explanation if
+/// writing spoiled any, and the warning if it left out their heights.
+type Report = (usize, Vec<usize>, usize, Option<String>, Option<&'static str>);
+
 #[pyfunction]
-pub fn save(
-    py: Python,
-    tracks: &Tracks,
-    path: PathBuf,
-    options: Options,
-) -> PyResult<(usize, Vec<usize>, usize, Option<String>)> {
-    let Options { format, width, keep_invalid, f16, resolution, cone_spacing, wall_height, line } =
-        options;
+pub fn save(py: Python, tracks: &Tracks, path: PathBuf, options: Options) -> PyResult<Report> {
+    let Options {
+        format,
+        width,
+        keep_invalid,
+        f16,
+        resolution,
+        cone_spacing,
+        wall_height,
+        tile,
+        line,
+    } = options;
     let format = format.map(|name| name.parse()).transpose()?;
     let precision = if f16 { Precision::F16 } else { Precision::F32 };
     let options = SaveOptions {
@@ -48,6 +55,7 @@ pub fn save(
         resolution,
         cone_spacing,
         wall_height,
+        tile,
         line: line.into_options()?,
     };
     let part = if options.format_for(&path)?.is_for_simulators() { FILES } else { ROWS };
@@ -61,11 +69,17 @@ pub fn save(
         Ok((writer.finish()?, host.len() - host.valid_count()))
     })?;
     let spoiled = (saved.tally.invalid() > invalid).then(|| saved.tally.to_string());
-    Ok((saved.written, saved.skipped, saved.older, spoiled))
+    Ok((
+        saved.written,
+        saved.skipped,
+        saved.older,
+        spoiled,
+        saved.flattened.then_some(io::Saved::FLATTENED),
+    ))
 }
 
-/// The width, the scale, whether to relax, and the one track to take.
-type Reading = (Option<f64>, Option<f64>, bool, Option<usize>);
+/// The width, the scale, whether to relax and to flatten, and the one track to take.
+type Reading = (Option<f64>, Option<f64>, bool, bool, Option<usize>);
 
 /// Returns the tracks, and each adjustment with its track's place.
 #[pyfunction]
@@ -76,8 +90,8 @@ pub fn load(
     config: &Config,
     device: &Device,
 ) -> PyResult<(Tracks, Vec<(usize, String)>)> {
-    let (width, scale, relax, track) = reading;
-    let options = LoadOptions { width, scale, relax, track, config: config.0.clone() };
+    let (width, scale, relax, flat, track) = reading;
+    let options = LoadOptions { width, scale, relax, flat, track, config: config.0.clone() };
     let loaded = work(py, || io::load_all(&paths, &options))?;
     let adjustments = loaded.adjustments.iter().map(|(track, what)| (*track, what.to_string()));
     Ok((Tracks::upload(py, &loaded.tracks, &loaded.config, device)?, adjustments.collect()))

@@ -1,4 +1,4 @@
-//! Racing lines and border poses that follow a pipeline.
+//! Racing lines that follow a pipeline.
 
 use std::sync::Mutex;
 
@@ -75,41 +75,5 @@ impl RacingLines {
 
     fn update(&self, py: Python) -> PyResult<Answers> {
         Ok(self.current(py)?.answers().clone().into())
-    }
-}
-
-#[pyclass(frozen, module = "hairpin._native")]
-pub struct BorderPoses {
-    poses: Mutex<query::BorderPoses>,
-    tracks: Py<Tracks>,
-}
-
-#[pymethods]
-impl BorderPoses {
-    #[new]
-    fn new(
-        py: Python,
-        tracks: Py<Tracks>,
-        rows: usize,
-        spacing: Option<f32>,
-        in_place: bool,
-    ) -> PyResult<Self> {
-        let poses = tracks.get().with(py, |tracks| {
-            let mut poses = query::BorderPoses::new(tracks, rows, spacing)?;
-            if in_place {
-                check_shares_memory(&tracks.queue, "`in_place`")?;
-                // SAFETY: hairpin writes their arrays only under the pipeline's lock.
-                unsafe { poses.set_in_place()? };
-            }
-            Ok(poses)
-        })?;
-        Ok(Self { poses: Mutex::new(poses), tracks })
-    }
-
-    fn update(&self, py: Python) -> PyResult<Answers> {
-        self.tracks.get().with(py, |tracks| {
-            let mut poses = lock(&self.poses);
-            poses.update(tracks).map(|()| poses.answers().clone().into())
-        })
     }
 }

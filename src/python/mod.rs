@@ -7,6 +7,7 @@ mod array;
 mod config;
 mod course;
 mod files;
+mod following;
 mod fork;
 mod input;
 mod line;
@@ -32,9 +33,11 @@ mod native {
     #[pymodule_export]
     use super::files::{load, save};
     #[pymodule_export]
+    use super::following::{BorderPoses, Grids, Walls};
+    #[pymodule_export]
     use super::fork::{after_fork, before_fork};
     #[pymodule_export]
-    use super::line::{BorderPoses, RacingLines};
+    use super::line::RacingLines;
     #[pymodule_export]
     use super::pipeline::{Pipeline, centerlines};
     #[pymodule_export]

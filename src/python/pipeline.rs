@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use bytemuck::pod_collect_to_vec;
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
 
 use super::array::Array;
 use super::config::{Config, Device, Seeds};
@@ -48,17 +49,19 @@ pub fn check_shares_memory(queue: &Queue, what: &str) -> Result<()> {
 pub struct Pipeline(pub Arc<Shared>);
 
 /// The bytes of a centerline, and of its left and right widths, all `f64`.
-type RoadBytes<'a> = (&'a [u8], &'a [u8], &'a [u8]);
+type RoadBytes = [PyBackedBytes; 5];
 
 fn to_lines(lines: &[Bound<PyAny>]) -> PyResult<Vec<Vec<[f64; 2]>>> {
     lines.iter().map(|line| Ok(pod_collect_to_vec(line.extract::<&[u8]>()?))).collect()
 }
 
 fn to_roads(roads: &[Bound<PyAny>]) -> PyResult<Vec<Road>> {
-    let to_road = |(center, left, right): RoadBytes| Road {
-        center: pod_collect_to_vec(center),
-        left_width: pod_collect_to_vec(left),
-        right_width: pod_collect_to_vec(right),
+    let to_road = |[center, left, right, height, bank]: RoadBytes| Road {
+        center: pod_collect_to_vec(&center),
+        left_width: pod_collect_to_vec(&left),
+        right_width: pod_collect_to_vec(&right),
+        height: pod_collect_to_vec(&height),
+        bank: pod_collect_to_vec(&bank),
     };
     roads.iter().map(|road| road.extract().map(to_road)).collect()
 }

@@ -15,7 +15,7 @@ use crate::query::{self, Body, Discs, Lidar, Output, SpeedLimits};
 use crate::{DeviceArray, Element, Result};
 
 /// Whether to localize, the body, the distances ahead, the lidar's angles and range, the discs with
-/// their radius, whether to give road coordinates, and the racing lines.
+/// their radius, whether to give road coordinates, the racing lines, and whether to give the ground.
 type Asked<'a, 'py> = (
     bool,
     Option<[f32; 2]>,
@@ -24,6 +24,7 @@ type Asked<'a, 'py> = (
     Option<(Bound<'py, PyAny>, Option<f32>)>,
     bool,
     Option<PyRef<'py, RacingLines>>,
+    bool,
 );
 
 /// Questions whose discs are not on the device yet.
@@ -34,13 +35,14 @@ pub struct Questions {
 
 impl Questions {
     pub fn new(asked: &Bound<PyAny>, queue: &Arc<Queue>) -> PyResult<Self> {
-        let (localize, body, look_ahead, lidar, discs, road_coordinates, line): Asked =
+        let (localize, body, look_ahead, lidar, discs, road_coordinates, line, ground): Asked =
             asked.extract()?;
         let plain = query::Questions {
             localize,
             body: body.map(|[length, width]| Body { length, width }),
             discs: None,
             road_coordinates,
+            ground,
             line: line.map(|line| line.current(asked.py())).transpose()?,
             look_ahead: look_ahead.map(pod_collect_to_vec),
             lidar: lidar

@@ -15,7 +15,7 @@ use crate::io::fault::Fault;
 use crate::io::join::join;
 use crate::io::{Sheet, findings, frame, stored};
 use crate::query::Body;
-use crate::track::{Layout, OptionalFields};
+use crate::track::Layout;
 use crate::{DeviceArray, DeviceTracks, Error, Field, Result, Track};
 
 /// Each stored array's name, its type and shape in words, its description, and whether it has a row
@@ -26,9 +26,9 @@ pub fn fields() -> Vec<(&'static str, String, &'static str, bool)> {
     Field::ALL.iter().map(describe).collect()
 }
 
-/// A pickled batch: its fields end to end, its capacity, its optional fields, and how each track's
+/// A pickled batch: its fields end to end, its capacity, whether it is hilly, and how each track's
 /// config differs from its own.
-type Parts<Bytes> = (Bytes, u16, u32, Vec<String>);
+type Parts<Bytes> = (Bytes, u16, bool, Vec<String>);
 
 enum Source {
     Snapshot(DeviceTracks, Arc<crate::Config>),
@@ -117,7 +117,7 @@ impl Tracks {
         Device(self.queue.device().clone())
     }
 
-    /// `None` for an optional one that the batch lacks.
+    /// `None` for one of hills, if the batch is flat.
     fn array(&self, py: Python, name: &str) -> PyResult<Option<Array>> {
         let field = Field::ALL.iter().find(|field| field.name() == name);
         let array = self.with(py, |tracks| match (field, name) {
@@ -152,11 +152,17 @@ impl Tracks {
         })
     }
 
-    fn road(&self, py: Python, index: usize) -> PyResult<[Vec<u8>; 3]> {
+    fn road(&self, py: Python, index: usize) -> PyResult<[Vec<u8>; 5]> {
         let road = self.with(py, |tracks| {
             Ok(tracks.download()?.get(index).map(Track::to_road).unwrap_or_default())
         })?;
-        let parts = [road.center.as_flattened(), &road.left_width, &road.right_width];
+        let parts = [
+            road.center.as_flattened(),
+            &road.left_width,
+            &road.right_width,
+            &road.height,
+            &road.bank,
+        ];
         Ok(parts.map(|numbers| bytemuck::cast_slice(numbers).to_vec()))
     }
 
@@ -212,7 +218,7 @@ impl Tracks {
             );
             let changes =
                 stored::config_changes(&host, config).iter().map(ToString::to_string).collect();
-            Ok((bytes.concat(), host.capacity() as u16, host.layout().optional.0, changes))
+            Ok((bytes.concat(), host.capacity() as u16, host.is_hilly(), changes))
         })
     }
 
@@ -223,15 +229,10 @@ impl Tracks {
         config: &Config,
         device: &Device,
     ) -> PyResult<Self> {
-        let (bytes, capacity, optional, changes) = parts;
-        let layout = Layout {
-            tracks: changes.len(),
-            capacity: capacity.into(),
-            optional: OptionalFields(optional),
-        };
+        let (bytes, capacity, hilly, changes) = parts;
+        let layout = Layout { tracks: changes.len(), capacity: capacity.into(), hilly };
         let unpickle = || {
-            let words =
-                layout.optional.fields().map(|field| layout.range(field, 0..layout.tracks).len());
+            let words = layout.fields().map(|field| layout.range(field, 0..layout.tracks).len());
             if bytes.len() != 4 * words.sum::<usize>() {
                 return Err(Fault::new("they come from another version of hairpin"));
             }

@@ -74,6 +74,18 @@ named_arrays! {
     LineAheadPoints "line_ahead_points": [F32; 2],
     /// For each distance ahead along the racing line, its speed.
     LineAheadSpeeds "line_ahead_speeds": [F32; 1],
+    /// The z of the road or of the terrain under the point.
+    GroundHeight "ground_height": [F32; 1],
+    /// The unit vector up from the ground there.
+    GroundNormal "ground_normal": [F32; 3],
+    /// x, y and z.
+    Position "position": [F32; 3],
+    /// A quaternion x, y, z, w. It turns +x forward, +y to the left and +z up.
+    Orientation "orientation": [F32; 4],
+    /// For each distance ahead, the centerline's rise over its plan distance.
+    AheadGrade "ahead_grade": [F32; 1],
+    /// For each distance ahead, the banking in radians, positive with the left border higher.
+    AheadBank "ahead_bank": [F32; 1],
     /// x, y and heading.
     Poses "poses": [F32; 3],
     /// How many of the rows of a border or of a racing line are in use.
@@ -92,6 +104,16 @@ named_arrays! {
     LapTime "lap_time": [F32; 1],
     /// False if the road is too narrow somewhere for a racing line's margin, or the slot is empty.
     Fits "fits": [Bool; 1],
+    /// Half of a wall's box: along it, across it and upwards.
+    HalfSize "half_size": [F32; 3],
+    /// The ground's z at each node of a grid.
+    Heightfield "heightfield": [F32; 1],
+    /// At each node of a grid, the distance to the nearest border. It is positive on the road.
+    SignedDistance "signed_distance": [F32; 1],
+    /// The x and y of a grid's first node. Columns go along +x from there, and rows along +y.
+    Corner "corner": [F32; 2],
+    /// The distance from one node of a grid to the next.
+    CellSize "cell_size": [F32; 1],
     /// A number that changes whenever the slot's track does.
     Revision "revision": [U32; 1],
 }
@@ -101,7 +123,7 @@ const OUTPUTS: usize = Output::Poses as usize;
 /// A directory has two words for each output: where it starts, and its numbers in a row.
 pub const DIRECTORY_WORDS: usize = 2 * OUTPUTS;
 
-/// A bit for each output that is made of flags.
+/// A bit for each output that is made of flags, which are among the first 32.
 fn flag_outputs() -> u32 {
     let flags = Output::ALL[..OUTPUTS].iter().filter(|output| output.element() == Element::Bool);
     flags.map(|&output| 1 << output as u32).sum()
@@ -123,20 +145,17 @@ pub struct AnswerLayout {
 
 impl AnswerLayout {
     /// Each output has the axes `lead`, then any given with it, then its own width.
-    pub fn new(
+    pub fn new<Axes: IntoIterator<Item = usize>>(
         queue: &Queue,
         lead: &[usize],
-        outputs: impl IntoIterator<Item = (Output, Option<usize>)>,
+        outputs: impl IntoIterator<Item = (Output, Axes)>,
     ) -> Result<Arc<Self>> {
-        let entry = |(output, axis): (Output, Option<usize>)| {
+        let entry = |(output, axes): (Output, Axes)| {
             let width = (output.width() > 1).then_some(output.width());
-            let shape = lead.iter().copied().chain(axis).chain(width).collect();
-            Entry {
-                output,
-                start: 0,
-                shape,
-                row_len: axis.unwrap_or(1).saturating_mul(output.width()),
-            }
+            let shape = Vec::from_iter(lead.iter().copied().chain(axes).chain(width));
+            let row_len =
+                shape[lead.len()..].iter().fold(1, |len: usize, &axis| len.saturating_mul(axis));
+            Entry { output, start: 0, shape, row_len }
         };
         let (mut entries, mut words) = (Vec::from_iter(outputs.into_iter().map(entry)), 0);
         // Flags come first, so that their places are small numbers too.
@@ -331,7 +350,8 @@ impl AnswerRow {
         for number in 0..OUTPUTS {
             let start = self.start(number);
             for index in start..start + self.directory.word(2 * number + 1) as usize {
-                if (comptime!(flag_outputs()).runtime() >> number as u32) & 1 != 0 {
+                let bit = (comptime!(flag_outputs()).runtime() >> (number % 32) as u32) & 1;
+                if (number < 32) & (bit != 0) {
                     self.flags.set(
                         index,
                         (number == Output::Collided as usize)

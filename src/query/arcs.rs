@@ -1,6 +1,7 @@
 //! Places on a closed polyline by their arc length.
 
-use super::lap::{EdgePoint, mix};
+use super::lap::EdgePoint;
+use crate::math::mix;
 use crate::team::prelude::*;
 
 #[derive(CubeType, Clone, Copy)]

@@ -6,6 +6,7 @@ use super::collide::{PlacedBody, collide};
 use super::coordinates::road_coordinates;
 use super::discs::DiscRows;
 use super::edge_search::is_searched_whole;
+use super::ground::answer_ground;
 use super::lap::{EdgePoint, Lap, nearest_fraction};
 use super::line::LineView;
 use super::localize::{Nearest, guess_edge};
@@ -52,6 +53,8 @@ pub struct Ask {
     pub team: bool,
     /// Whether it answers about the racing line, which would cost the others registers.
     pub line: bool,
+    /// Likewise for the ground.
+    pub ground: bool,
 }
 
 /// The bits of an agent's hint, or of a NaN if there are no hints.
@@ -144,10 +147,24 @@ fn answer_body(team: Team, args: &AskArgs, lap: Lap, pose: Pose, near: usize, an
 /// Answers the points ahead and the rays. `near` is the centerline's nearest edge.
 #[cube]
 #[inline(always)]
-fn answer_lists(args: &AskArgs, lap: Lap, pose: Pose, near: usize, answers: AnswerRow) {
+fn answer_lists(
+    args: &AskArgs,
+    lap: Lap,
+    pose: Pose,
+    near: usize,
+    answers: AnswerRow,
+    #[comptime] ground: bool,
+) {
     let distances = args.table.skip(DIRECTORY_WORDS);
     let fraction = nearest_fraction(lap.center.at(near), lap.center.end(near), pose.position);
-    look_ahead(lap, pose, lap.along.arc(EdgePoint { edge: near, fraction }), distances, answers);
+    look_ahead(
+        lap,
+        pose,
+        lap.along.arc(EdgePoint { edge: near, fraction }),
+        distances,
+        answers,
+        ground,
+    );
     if answers.wants(Output::Ranges) {
         let cell = find_cell(lap, pose.position, near);
         let scan = Scan { pose, near, cell, max_range: args.max_range };
@@ -169,7 +186,11 @@ fn answer(
     let (body, rays) = (answers.wants(Output::Clearance), answers.wants(Output::Ranges));
     let mut near = first_edge(team, args, lap, pose.position, answers.agent);
     let is_placed = localize | answers.wants(Output::RoadCoordinates);
-    if is_placed | rays | answers.wants(Output::AheadCurvature) | kernel.line {
+    if is_placed
+        | rays
+        | answers.wants(Output::AheadCurvature)
+        | comptime!(kernel.line || kernel.ground)
+    {
         let nearest = Nearest::find(team, lap, pose.position, near, localize);
         near = nearest.center;
         if is_placed & team.is_led_here() {
@@ -180,7 +201,14 @@ fn answer(
         answer_body(team, args, lap, pose, near, answers);
     }
     if comptime!(kernel.team) {
-        answer_lists(args, lap, pose, near, answers);
+        answer_lists(args, lap, pose, near, answers, comptime!(kernel.ground));
+    }
+    // One condition would compile it into every kernel.
+    #[allow(clippy::collapsible_if)]
+    if comptime!(kernel.ground) {
+        if team.is_led_here() {
+            answer_ground(lap, pose, near, answers);
+        }
     }
     if comptime!(kernel.line) {
         let (track, fraction) = (answers.agent / args.agents, lap.along.arc_at(near) / lap.length);
@@ -236,7 +264,7 @@ impl Kernel for Ask {
     }
     fn resident_units(self) -> usize {
         // With a team each, 4,096 agents then fit on an H100 at once.
-        if self.team && !self.line { 1024 } else { 640 }
+        if self.team && !self.line && !self.ground { 1024 } else { 640 }
     }
     fn grain(self) -> usize {
         128

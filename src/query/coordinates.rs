@@ -4,6 +4,7 @@
 //! road no two sections meet, so the coordinates are continuous, where the nearest point is not.
 
 use super::answers::AnswerLayout;
+use super::cell::{CELL_TRIES, section_fraction};
 use super::lap::{EdgePoint, Lap};
 use super::pose::{read_point, write_pose};
 use super::{Answers, Output, Questions};
@@ -13,9 +14,6 @@ use crate::math::{Vec2, atan2, is_finite};
 use crate::pipeline::DeviceTracks;
 use crate::team::prelude::*;
 use crate::track::BatchView;
-
-/// Cells to try on from the centerline's nearest edge, which on the road is a few from the right one.
-const CELL_TRIES: u32 = 16;
 
 /// The unit vector from a point of the right border to that of the left.
 #[cube]
@@ -49,11 +47,8 @@ pub fn road_coordinates(lap: Lap, point: Vec2, near: usize, fallback: Vec2) -> V
         } else if past_second > 0.0 {
             edge = lap.center.next(edge);
         } else {
-            // That distance is a quadratic of the fraction, and this is its root from 0 to 1.
-            let square = lap.center.edge(edge).cross(first.minus(second));
-            let fall = past_first - past_second + square;
-            let root = max(fma(fall, fall, -4.0f32 * square * past_first), 0.0).sqrt();
-            let fraction = clamp(2.0f32 * past_first / max(fall + root, TINY), 0.0, 1.0);
+            let bend = lap.center.edge(edge).cross(first.minus(second));
+            let fraction = section_fraction(past_first, past_second, bend);
             let place = EdgePoint { edge: copy_of(edge), fraction };
             let offset = point.minus(lap.center.point(place)).dot(section(lap, place));
             found = Vec2::new(lap.along.arc(place), offset);

@@ -108,6 +108,12 @@ pub fn rank(value: f32) -> u32 {
     bits ^ select(bits >= SIGN, u32::MAX, SIGN)
 }
 
+#[cube]
+#[inline(always)]
+pub fn value_of_rank(rank: u32) -> f32 {
+    f32::from_bits(rank ^ select(rank >= SIGN, SIGN, u32::MAX))
+}
+
 /// The square root of what has this rank, or 0 if that is negative.
 #[cube]
 #[inline(always)]

@@ -20,12 +20,12 @@ pub struct Kept {
 
 impl Kept {
     /// Room for `outputs` and the revisions, with the axes `lead`.
-    pub fn new(
+    pub fn new<Axes: IntoIterator<Item = usize> + Default>(
         tracks: &DeviceTracks,
         lead: &[usize],
-        outputs: &[(Output, Option<usize>)],
+        outputs: impl IntoIterator<Item = (Output, Axes)>,
     ) -> Result<Self> {
-        let outputs = outputs.iter().copied().chain([(Output::Revision, None)]);
+        let outputs = outputs.into_iter().chain([(Output::Revision, Axes::default())]);
         let answers =
             Answers::blank(&tracks.queue, &AnswerLayout::new(&tracks.queue, lead, outputs)?)?;
         Ok(Self { answers, layout: tracks.layout, is_blank: true })
@@ -33,11 +33,13 @@ impl Kept {
 
     /// Refuses any tracks but those of the pipeline that it was made for.
     pub fn check(&self, tracks: &DeviceTracks) -> Result<()> {
-        if Arc::ptr_eq(&self.answers.queue, &tracks.queue) && self.layout == tracks.layout {
+        // A pipeline may have gained hills since.
+        let layout = Layout { hilly: self.layout.hilly, ..tracks.layout };
+        if Arc::ptr_eq(&self.answers.queue, &tracks.queue) && self.layout == layout {
             return Ok(());
         }
         Err(Error::Input(
-            "these are not the tracks that the lines or the poses were made for".into(),
+            "these are not the tracks that the lines, poses, walls or grids were made for".into(),
         ))
     }
 

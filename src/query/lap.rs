@@ -1,7 +1,7 @@
 //! One stored track, as the queries read it.
 
 use super::arcs::ArcLengths;
-use crate::math::{Vec2, point_at};
+use crate::math::{Vec2, mix, point_at};
 use crate::team::prelude::*;
 use crate::track::blocks::{BLOCK, Blocks};
 use crate::track::{BatchView, Defects, Field, NO_GENERATOR};
@@ -19,12 +19,6 @@ pub const SHORT: usize = 128;
 pub fn nearest_fraction(from: Vec2, to: Vec2, point: Vec2) -> f32 {
     let edge = to.minus(from);
     clamp(point.minus(from).dot(edge) / max(edge.length_squared(), TINY), 0.0, 1.0)
-}
-
-#[cube]
-#[inline(always)]
-pub fn mix(from: f32, to: f32, fraction: f32) -> f32 {
-    fma(to - from, fraction, from)
 }
 
 /// A place on a line: so much of the way along an edge.
@@ -231,6 +225,34 @@ impl Lap {
     #[inline(always)]
     pub fn is_untangled(self) -> bool {
         self.batch.word(self.slot, Field::Defects) & TANGLED == 0
+    }
+
+    #[inline(always)]
+    pub fn is_hilly(self) -> bool {
+        self.batch.hilly
+    }
+
+    /// The centerline's z at each point. Only a hilly batch has these, `banks` and `border_heights`.
+    #[inline(always)]
+    pub fn heights(self) -> Words {
+        self.batch.field(self.slot, Field::Height)
+    }
+
+    #[inline(always)]
+    pub fn banks(self) -> Words {
+        self.batch.field(self.slot, Field::Bank)
+    }
+
+    /// The z of the left border and of the right.
+    #[inline(always)]
+    pub fn border_heights(self, index: usize) -> Vec2 {
+        point_at(self.batch.border_heights(self.slot), index)
+    }
+
+    /// What a `row` with a number for each point has at `place`.
+    #[inline(always)]
+    pub fn between(self, row: Words, place: EdgePoint) -> f32 {
+        mix(row.get(place.edge), row.get(self.center.next(place.edge)), place.fraction)
     }
 
     /// The widths to the left and to the right.

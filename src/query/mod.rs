@@ -31,12 +31,15 @@ mod arcs;
 mod ask;
 mod bicycle;
 mod border_poses;
+mod cell;
 mod checkpoints;
 mod collide;
 mod coordinates;
 mod course;
 mod discs;
 mod edge_search;
+mod grids;
+mod ground;
 mod kept;
 mod lap;
 mod line;
@@ -47,6 +50,8 @@ mod questions;
 mod rays;
 mod spawn;
 mod speed;
+mod terrain;
+mod walls;
 
 #[cfg(feature = "python")]
 pub(crate) use agents::Agents;
@@ -56,11 +61,15 @@ pub use border_poses::BorderPoses;
 pub use collide::Body;
 pub use course::{Course, CourseConfig, Respawn};
 pub use discs::Discs;
+pub(crate) use grids::MAX_GRID_SIDE;
+pub use grids::{GridConfig, Grids};
 pub use line::{LineConfig, LineOptions, Objective, RacingLine, RacingLines};
 pub use questions::Questions;
 pub use rays::Lidar;
 pub use spawn::Spawn;
 pub use speed::SpeedLimits;
+pub(crate) use walls::{WALL_HEIGHT, WALL_THICKNESS};
+pub use walls::{WallConfig, Walls};
 
 use std::ops::RangeInclusive;
 
@@ -122,15 +131,19 @@ impl DeviceTracks {
 fn nvrtc_compiles_the_queries() {
     use crate::backend::cuda::testing::assert_compiles;
 
-    for (team, line) in [(false, false), (false, true), (true, false), (true, true)] {
-        assert_compiles(ask::Ask { team, line }, &format!("ask-team-{team}-line-{line}"));
+    for (team, line, ground) in [false, true]
+        .into_iter()
+        .flat_map(|team| [(team, false, false), (team, true, false), (team, false, true)])
+    {
+        let label = format!("ask-team-{team}-line-{line}-ground-{ground}");
+        assert_compiles(ask::Ask { team, line, ground }, &label);
     }
-    for rows in [224, 2048] {
-        assert_compiles(
-            line::PlanLines { rows, padding: crate::math::Padding::Tight },
-            &format!("lines-{rows}"),
-        );
+    for (rows, hilly) in [(224, false), (2048, false), (224, true)] {
+        let kernel = line::PlanLines { rows, hilly, padding: crate::math::Padding::Tight };
+        assert_compiles(kernel, &format!("lines-{rows}-hilly-{hilly}"));
     }
+    assert_compiles(grids::FillGrids, "grids");
+    assert_compiles(walls::BuildWalls, "walls");
     assert_compiles(coordinates::PlaceCoordinates, "coordinates");
     assert_compiles(spawn::SpawnAgents, "spawn");
     assert_compiles(agents::ResetAgents, "reset");

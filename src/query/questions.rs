@@ -36,6 +36,9 @@ pub struct Questions {
     /// `line_ahead_speeds`. A pose whose track has changed since its line was worked out is not
     /// answered. A course keeps its own lines up to date.
     pub line: Option<RacingLines>,
+    /// Gives `ground_height`, `ground_normal` and `position`; for poses with a heading, `orientation`;
+    /// and with `look_ahead`, `ahead_grade` and `ahead_bank`. A flat track's ground is the plane z = 0.
+    pub ground: bool,
 }
 
 impl Default for Questions {
@@ -54,6 +57,7 @@ impl Questions {
         lidar: None,
         road_coordinates: false,
         line: None,
+        ground: false,
     };
 
     fn distances(&self) -> &[f32] {
@@ -80,7 +84,7 @@ impl Questions {
 
     fn outputs(&self, heading: bool, progress: bool) -> Vec<(Output, Option<usize>)> {
         let (points, rays) = (Some(self.distances().len()), Some(self.angles().len()));
-        let groups: [(bool, &[Output], _); 11] = [
+        let groups: [(bool, &[Output], _); 14] = [
             (true, &[Answered], None),
             (self.localize, &[ArcLength, Offset, LeftDistance, RightDistance], None),
             (self.localize && heading, &[HeadingError], None),
@@ -95,6 +99,9 @@ impl Questions {
                 &[LineAheadPoints, LineAheadSpeeds],
                 points,
             ),
+            (self.ground, &[GroundHeight, GroundNormal, Position], None),
+            (self.ground && heading, &[Orientation], None),
+            (self.ground && self.look_ahead.is_some(), &[AheadGrade, AheadBank], points),
             (progress, &[Gain, Progress, Checkpoints, Laps, WrongWay, OffRoad], None),
         ];
         let asked = groups.into_iter().filter(|group| group.0);
@@ -165,6 +172,7 @@ impl PreparedQuery {
             kernel: Ask {
                 team: listed > 0 || tracks.len() * jobs.count <= FEW_AGENTS,
                 line: questions.line.is_some(),
+                ground: questions.ground,
             },
             table: tracks.queue.constant(&questions.table(&layout))?,
             body: questions.body.unwrap_or(Body { length: 0.0, width: 0.0 }),
@@ -290,6 +298,16 @@ impl DeviceTracks {
     /// As for [`DeviceTracks::ask`].
     pub fn localize<'a>(&self, points: impl Into<Input<'a>>) -> Result<Answers> {
         self.ask(points, &Questions::default(), None)
+    }
+
+    /// The ground under each point `[tracks, …, 2]` or pose, on the road or off it: see
+    /// [`Questions::ground`]. It puts the poses of [`DeviceTracks::spawn`] in three dimensions.
+    ///
+    /// # Errors
+    ///
+    /// As for [`DeviceTracks::ask`].
+    pub fn ground<'a>(&self, points: impl Into<Input<'a>>) -> Result<Answers> {
+        self.ask(points, &Questions { ground: true, ..Questions::NONE }, None)
     }
 
     /// How near a `body` at each pose is to the borders: see [`Questions::body`].

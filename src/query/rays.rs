@@ -6,9 +6,9 @@
 //! From anywhere else, a ray tests the edges of each block whose circle it meets.
 
 use super::answers::{AnswerRow, Output};
-use super::lap::{Lap, mix};
+use super::lap::Lap;
 use super::pose::Pose;
-use crate::math::{Vec2, Vectors, point_at};
+use crate::math::{Vec2, Vectors, mix, point_at};
 use crate::stages::Offsets;
 use crate::team::prelude::*;
 use crate::track::blocks::BLOCK;

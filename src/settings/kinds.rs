@@ -29,6 +29,12 @@ impl Param {
     }
 }
 
+impl Default for Param {
+    fn default() -> Self {
+        Self::Fixed(0.0)
+    }
+}
+
 impl From<f64> for Param {
     fn from(value: f64) -> Self {
         Self::Fixed(value)
@@ -174,6 +180,9 @@ impl<T: Setting + Default> Setting for Option<T> {
     }
     fn extent(&self) -> Option<[f64; 2]> {
         self.as_ref()?.extent()
+    }
+    fn varies(&self) -> bool {
+        T::default().varies()
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub(crate) mod bounds;
 pub(crate) mod crossing;
+pub(crate) mod hills;
 pub(crate) mod inflate;
 pub(crate) mod judge;
 pub(crate) mod measure;
@@ -15,6 +16,7 @@ mod width;
 mod workspace;
 
 pub use bounds::Bounds;
+pub use hills::Hills;
 pub(crate) use judge::UNEVENNESS;
 pub use relax::Relax;
 pub use road::{Direction, RoadParams};

@@ -12,7 +12,7 @@ pub const NO_GENERATOR: u32 = u32::MAX;
 macro_rules! fields {
     ($(
         $(#[doc = $doc:literal])+
-        $variant:ident $name:literal: [$element:ident; $width:expr] per $per:ident $(if $needed:ident)?,
+        $variant:ident $name:literal: [$element:ident; $width:expr] per $per:ident $(if $hilly:ident)?,
     )+) => {
         named_arrays! {
             /// One array of a batch.
@@ -28,17 +28,17 @@ macro_rules! fields {
                 }
             }
 
-            /// Whether a batch can lack it. It then takes no memory, and is in no file.
-            pub const fn is_optional(self) -> bool {
+            /// Whether only a hilly batch has it. In a flat one it takes no memory, and is in no file.
+            pub const fn is_of_hills(self) -> bool {
                 match self {
-                    $(Self::$variant => fields!(@$($needed)?),)+
+                    $(Self::$variant => fields!(@$($hilly)?),)+
                 }
             }
         }
     };
     (@point) => { true };
     (@track) => { false };
-    (@needed) => { true };
+    (@hilly) => { true };
     (@) => { false };
 }
 
@@ -87,6 +87,11 @@ fields! {
     Compactness "compactness": [F32; 1] per track,
     /// Whether every bezier corner is wider than `min_angle`. It is true for other generators.
     AnglesOk "angles_ok": [Bool; 1] per track,
+    /// The centerline's z. Only a hilly batch has it.
+    Height "height": [F32; 1] per point if hilly,
+    /// The cross-section's slope in radians, positive with the left border higher. Only a hilly batch
+    /// has it.
+    Bank "bank": [F32; 1] per point if hilly,
 }
 
 impl Field {
@@ -119,24 +124,5 @@ impl Field {
     #[inline(always)]
     pub(super) const fn words(self) -> usize {
         self.width() * self.element().words()
-    }
-}
-
-/// The optional fields that a batch has, as a bit for each place in [`Field::ALL`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct OptionalFields(pub u32);
-
-impl OptionalFields {
-    /// Those for which `is_present` holds.
-    pub fn such_that(mut is_present: impl FnMut(Field) -> bool) -> Self {
-        let present = Field::ALL.iter().filter(|&&field| field.is_optional() && is_present(field));
-        Self(present.map(|&field| 1 << field as u32).sum())
-    }
-
-    /// Every field of such a batch, optional or not.
-    pub fn fields(self) -> impl Iterator<Item = Field> + Clone {
-        let is_present =
-            move |field: &Field| !field.is_optional() || self.0 >> *field as u32 & 1 != 0;
-        Field::ALL.iter().copied().filter(is_present)
     }
 }

@@ -1,21 +1,23 @@
 //! Where everything lies in a batch's buffer.
 //!
 //! The fields that every batch has come first, one array after another. Then come the `Bool` ones
-//! again as [`Flags`], each track's config number and revision, its [blocks](super::blocks), and any optional fields.
+//! again as [`Flags`], each track's config number and revision, and its [blocks](super::blocks). A hilly
+//! batch goes on with `height`, `bank` and the heights of the borders.
 
 use std::ops::Range;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::blocks::{OVERRUN, block_words};
-use super::{Field, NO_GENERATOR, OptionalFields};
+use super::{Field, NO_GENERATOR};
 use crate::backend::{Buffer, Element, Given, arguments};
 use crate::rng::hash;
 use crate::team::prelude::*;
 
 const FIELDS: usize = Field::ALL.len();
+const HILL_FIELDS: usize = FIELDS - Field::Height as usize;
 
-/// What the fields that are not optional hold, before some place in [`Field::ALL`].
+/// What the fields of every batch hold, before some place in [`Field::ALL`].
 #[derive(Clone, Copy)]
 struct Before {
     point_words: usize,
@@ -28,7 +30,7 @@ const BEFORE: [Before; FIELDS + 1] = {
     let mut index = 0;
     while index < FIELDS {
         let (field, mut next) = (Field::ALL[index], before[index]);
-        match (field.is_optional(), field.is_per_point()) {
+        match (field.is_of_hills(), field.is_per_point()) {
             (true, _) => {}
             (false, true) => next.point_words += field.words(),
             (false, false) => next.track_words += field.words(),
@@ -79,32 +81,19 @@ fn blocks_start(tracks: usize, capacity: usize) -> usize {
     config_numbers_start(tracks, capacity) + 2 * aligned(tracks)
 }
 
-/// The word after the optional fields that come before `position`.
+/// The word after so many of the hills' arrays, which have a word for each point.
 #[cube]
 #[inline(always)]
-fn optional_end(
-    tracks: usize,
-    capacity: usize,
-    present: u32,
-    #[comptime] position: usize,
-) -> usize {
-    let mut end = blocks_start(tracks, capacity) + aligned(tracks * block_words(capacity));
-    #[unroll]
-    for earlier in 0..position {
-        let field = comptime!(Field::ALL[earlier]);
-        if comptime!(field.is_optional()) {
-            let words = aligned(tracks * words_per_track(capacity, field));
-            end += select(present & comptime!(1u32 << earlier) != 0, words, 0usize);
-        }
-    }
-    end
+fn after_hill_arrays(tracks: usize, capacity: usize, arrays: usize) -> usize {
+    let blocks = aligned(tracks * block_words(capacity));
+    blocks_start(tracks, capacity) + blocks + arrays * aligned(tracks * capacity)
 }
 
 #[cube]
 #[inline(always)]
-fn start(tracks: usize, capacity: usize, present: u32, #[comptime] field: Field) -> usize {
-    if comptime!(field.is_optional()) {
-        optional_end(tracks, capacity, present, comptime!(field as usize))
+fn start(tracks: usize, capacity: usize, #[comptime] field: Field) -> usize {
+    if comptime!(field.is_of_hills()) {
+        after_hill_arrays(tracks, capacity, comptime!(field as usize - Field::Height as usize))
     } else {
         required_words(tracks, capacity, comptime!(field as usize))
     }
@@ -115,23 +104,30 @@ fn start(tracks: usize, capacity: usize, present: u32, #[comptime] field: Field)
 pub struct Layout {
     pub tracks: usize,
     pub capacity: usize,
-    pub optional: OptionalFields,
+    pub hilly: bool,
 }
 
 impl Layout {
     pub fn words(self) -> usize {
-        optional_end(self.tracks, self.capacity, self.optional.0, FIELDS) + OVERRUN
+        let arrays = if self.hilly { HILL_FIELDS + 2 } else { 0 };
+        after_hill_arrays(self.tracks, self.capacity, arrays) + OVERRUN
     }
 
     pub fn has(self, field: Field) -> bool {
-        self.optional.fields().any(|present| present == field)
+        self.hilly || !field.is_of_hills()
+    }
+
+    pub fn fields(self) -> impl Iterator<Item = Field> + Clone {
+        Field::ALL.iter().copied().filter(move |&field| self.has(field))
     }
 
     /// The words of `field` for some of the tracks: none, if the batch lacks it.
     pub fn range(self, field: Field, tracks: Range<usize>) -> Range<usize> {
-        let start = start(self.tracks, self.capacity, self.optional.0, field);
-        let is_absent = field.is_optional() && !self.has(field);
-        let each = if is_absent { 0 } else { words_per_track(self.capacity, field) };
+        if !self.has(field) {
+            return 0..0;
+        }
+        let (start, each) =
+            (start(self.tracks, self.capacity, field), words_per_track(self.capacity, field));
         start + tracks.start * each..start + tracks.end * each
     }
 
@@ -173,13 +169,13 @@ impl Part {
     /// It as an argument.
     pub fn bind(&self) -> Given<'_, BatchView> {
         static BOUND: AtomicU32 = AtomicU32::new(0);
-        let Layout { tracks, capacity, optional } = self.layout;
+        let Layout { tracks, capacity, hilly } = self.layout;
         Given::<BatchView> {
             words: self.buffer.bind(),
             flags: self.buffer.bind_from(4 * required_words(tracks, capacity, FIELDS)),
             tracks,
             capacity,
-            optional: optional.0,
+            hilly,
             first: self.first,
             salt: hash(BOUND.fetch_add(1, Relaxed)),
         }
@@ -193,7 +189,7 @@ arguments! {
         flags: Flags,
         pub tracks: usize,
         pub capacity: usize,
-        optional: u32,
+        pub hilly: bool,
         /// The index in the whole batch of slot 0.
         pub first: usize,
         /// Another for each launch.
@@ -205,7 +201,7 @@ arguments! {
 impl BatchView {
     #[inline(always)]
     pub fn has(self, #[comptime] field: Field) -> bool {
-        comptime!(!field.is_optional()) | (self.optional & comptime!(1u32 << field as u32) != 0)
+        comptime!(!field.is_of_hills()) | self.hilly
     }
 
     #[inline(always)]
@@ -216,7 +212,7 @@ impl BatchView {
     /// The first word of a field.
     #[inline(always)]
     pub fn start(self, #[comptime] field: Field) -> usize {
-        start(self.tracks, self.capacity, self.optional, field)
+        start(self.tracks, self.capacity, field)
     }
 
     /// One track's part of a field.
@@ -298,12 +294,19 @@ impl BatchView {
         self.words
             .skip(blocks_start(self.tracks, self.capacity) + slot * block_words(self.capacity))
     }
+
+    /// Of a hilly batch: the z of the left and of the right border, in a pair for each point.
+    #[inline(always)]
+    pub fn border_heights(self, slot: usize) -> Words {
+        let start = after_hill_arrays(self.tracks, self.capacity, HILL_FIELDS);
+        self.words.skip(start + 2 * slot * self.capacity)
+    }
 }
 
 #[test]
 fn the_most_tracks_fit_and_few_more_would() {
     for (words, capacity) in [(1 << 20, 6), (1 << 25, 400), (1 << 25, 32_768), (12_345_678, 131)] {
-        let layout = Layout { tracks: 0, capacity, optional: OptionalFields::such_that(|_| true) };
+        let layout = Layout { tracks: 0, capacity, hilly: true };
         let words_for = |tracks| Layout { tracks, ..layout }.words();
         let most = layout.most_tracks(words);
         assert!(words_for(most) <= words && words_for(most + 256) > words, "{capacity}: {most}");

@@ -11,11 +11,11 @@ mod tally;
 mod tracks;
 mod view;
 
-pub(crate) use completion::{CompleteSlots, complete};
+pub(crate) use completion::{CompleteSlots, MAX_BANK, complete, cross_slope};
 pub use defects::Defects;
 pub(crate) use defects::{LOCATED_DEFECTS, bit};
 pub use field::Field;
-pub(crate) use field::{NO_GENERATOR, OptionalFields};
+pub(crate) use field::NO_GENERATOR;
 pub(crate) use layout::{BatchView, Layout, Part};
 pub use road::Road;
 #[cfg(all(test, feature = "cuda"))]

@@ -25,10 +25,17 @@ fn copy_slots(job: &Job, args: &CopyArgs) {
     for position in 0..FIELDS {
         let field = comptime!(Field::ALL[position]);
         if args.to.has(field) {
-            let (from, to) = (args.from.field(source, field), args.to.field(target, field));
+            let to = args.to.field(target, field);
             let rows = select(field.is_per_point(), args.from.count(source), 1usize);
-            for word in each(rows * field.words()) {
-                to.set_word(word, from.word(word));
+            if args.from.has(field) {
+                let from = args.from.field(source, field);
+                for word in each(rows * field.words()) {
+                    to.set_word(word, from.word(word));
+                }
+            } else {
+                for word in each(rows * field.words()) {
+                    to.set_word(word, 0u32);
+                }
             }
         }
     }
@@ -49,8 +56,7 @@ plain_kernel! {
 ///
 /// # Safety
 ///
-/// Both are on `queue` and have one capacity. `to` is not shared, has a slot for each index, and has
-/// no field that `from` lacks.
+/// Both are on `queue` and have one capacity. `to` is not shared, and has a slot for each index.
 pub unsafe fn copy_tracks(
     queue: &Queue,
     from: &[Part],

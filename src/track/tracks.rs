@@ -28,7 +28,7 @@ impl Tracks {
         mut fill: impl FnMut(Field, &mut [u32]) -> Result<()>,
     ) -> Result<Self> {
         let mut words = HostWords::zeroed(layout.words())?;
-        for field in layout.optional.fields() {
+        for field in layout.fields() {
             fill(field, &mut words.as_mut_slice()[layout.range(field, 0..layout.tracks)])?;
         }
         Self::completed(words, layout, configs)
@@ -69,9 +69,14 @@ impl Tracks {
         self.configs.unnumbered(self.config_numbers())
     }
 
-    /// The arrays that it has: all of [`Field::ALL`] but for any optional ones.
+    /// The arrays that it has: all of [`Field::ALL`] but for those of hills, if it is flat.
     pub fn fields(&self) -> impl Iterator<Item = Field> + Clone + use<> {
-        self.layout().optional.fields()
+        self.layout().fields()
+    }
+
+    /// Whether it has heights and banking.
+    pub fn is_hilly(&self) -> bool {
+        self.layout().hilly
     }
 
     /// The number of tracks.
@@ -105,10 +110,27 @@ impl Tracks {
     ///
     /// An index is past the end, or there is no memory for the copy.
     pub fn select(&self, indices: &[usize]) -> Result<Self> {
+        self.copied(indices, self.is_hilly())
+    }
+
+    /// The same tracks in plan, without heights or banking.
+    ///
+    /// # Errors
+    ///
+    /// There is no memory for the copy.
+    pub fn flattened(&self) -> Result<Self> {
+        if self.is_hilly() {
+            self.copied(&Vec::from_iter(0..self.len()), false)
+        } else {
+            Ok(self.clone())
+        }
+    }
+
+    fn copied(&self, indices: &[usize], hilly: bool) -> Result<Self> {
         let (queue, layout) =
-            (Queue::new(&Device::cpu())?, Layout { tracks: indices.len(), ..self.layout() });
+            (Queue::new(&Device::cpu())?, Layout { tracks: indices.len(), hilly, ..self.layout() });
         let part = Part { buffer: queue.allocate(layout.words())?, layout, first: 0 };
-        // SAFETY: both are on the host and alike, and the copy is new.
+        // SAFETY: both are on the host and have one capacity, and the copy is new.
         unsafe { copy_tracks(&queue, from_ref(&self.part), indices, from_ref(&part))? };
         Ok(Self { part, configs: self.configs.select(indices) })
     }

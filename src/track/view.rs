@@ -115,6 +115,17 @@ impl<'a> Track<'a> {
         self.used(Field::Curvature)
     }
 
+    /// The centerline's z at each point, if the batch is hilly.
+    pub fn height(self) -> Option<&'a [f32]> {
+        self.tracks.is_hilly().then(|| self.used(Field::Height))
+    }
+
+    /// The cross-section's slope at each point in radians, if the batch is hilly. It is positive with
+    /// the left border higher.
+    pub fn bank(self) -> Option<&'a [f32]> {
+        self.tracks.is_hilly().then(|| self.used(Field::Bank))
+    }
+
     /// What to add to the points for world coordinates. It is zero unless the user gave a line so
     /// far from the origin that `f32` could not hold it.
     pub fn origin(self) -> [f64; 2] {
@@ -192,7 +203,7 @@ impl<'a> Track<'a> {
         }
     }
 
-    /// The centerline and widths in world coordinates.
+    /// The centerline, the widths and any heights in world coordinates.
     pub fn to_road(self) -> Road {
         let [east, north] = self.origin();
         let center = || self.center().iter().map(|point| point.map(f64::from));
@@ -202,10 +213,14 @@ impl<'a> Track<'a> {
             };
             center().zip(border).map(apart).collect()
         };
+        let wide =
+            |row: Option<&[f32]>| row.unwrap_or_default().iter().map(|&it| it.into()).collect();
         Road {
             center: center().map(|[x, y]| [x + east, y + north]).collect(),
             left_width: widths(self.left()),
             right_width: widths(self.right()),
+            height: wide(self.height()),
+            bank: wide(self.bank()),
         }
     }
 }

@@ -58,6 +58,14 @@ pub fn config(toml: &str) -> Config {
     Config::from_toml(toml).unwrap()
 }
 
+/// Mount Panorama's kind of hills, on a circuit of its size.
+pub fn hilly_grand_prix() -> Config {
+    let mut config = Config::preset("grand-prix").unwrap();
+    let keys = "height_range = 60\nmax_grade = 0.12\nmin_vertical_radius = 400\nmax_bank = 0.15";
+    config.update_from_toml(keys).unwrap();
+    config
+}
+
 pub fn make(config: &Config, seeds: impl Into<Seeds>, device: &Device) -> Tracks {
     let seeds = seeds.into();
     let mut pipeline = Pipeline::new(config, seeds.len(), device).unwrap();

@@ -30,6 +30,7 @@ fn kept(center: Vec<[f64; 2]>, left: f64, right: f64) -> Tracks {
         left_width: vec![left; center.len()],
         right_width: vec![right; center.len()],
         center,
+        ..Road::default()
     };
     Pipeline::from_roads(&Config::default(), &[road], &Device::cpu()).unwrap().tracks().unwrap()
 }

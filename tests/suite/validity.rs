@@ -106,7 +106,8 @@ fn bounds_judge_generated_tracks_and_not_the_roads_beside_them() {
     let circle = (0..60)
         .map(|step| kurbo::Vec2::from_angle(f64::from(step) * std::f64::consts::TAU / 60.0) * 12.0);
     let center = circle.map(|point| [point.x, point.y]).collect();
-    let roads = [Road { center, left_width: vec![2.0; 60], right_width: vec![2.0; 60] }];
+    let roads =
+        [Road { center, left_width: vec![2.0; 60], right_width: vec![2.0; 60], ..Road::default() }];
     let preset = Config::preset("kart").unwrap();
     let mut beside = Pipeline::new(&preset, 2, &Device::cpu()).unwrap();
     beside.set_roads(&[1], &roads).unwrap();

@@ -23,6 +23,12 @@ pub enum Role {
     HalfWidth,
     /// Looks like a width, but of an unknown kind or unit.
     OtherWidth,
+    /// The centerline's z, by another name.
+    Height,
+    /// Its `unit` is in radians.
+    Bank,
+    /// The angle by which TUM's 3D tracks roll. In other tables the same name can be a heading.
+    Roll,
     /// Along the lap.
     Distance,
     ConeTag,
@@ -68,6 +74,15 @@ impl Column {
         }
         words.sort_unstable();
         let role = match words[..] {
+            ["height" | "elevation" | "elev" | "ele" | "altitude" | "alt"]
+            | ["altitude" | "alt" | "elevation", "gps" | "gnss"] => Role::Height,
+            ["phi", "rad"] => Role::Roll,
+            ["bank" | "banking"] | ["angle", "bank" | "banking"] => Role::Bank,
+            ["bank" | "banking", angle @ ("rad" | "radians" | "deg" | "degrees")]
+            | ["angle", "bank" | "banking", angle @ ("rad" | "radians" | "deg" | "degrees")] => {
+                unit = Some(if angle.starts_with("rad") { 1.0 } else { 1f64.to_radians() });
+                Role::Bank
+            }
             ["left" | "wl" | "leftwidth" | "widthleft" | "dleft"]
             | ["left" | "l", "width"]
             | ["d" | "dist" | "distance", "left"]

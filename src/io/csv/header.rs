@@ -16,11 +16,17 @@ pub struct Position {
     pub ground: [Column; 2],
     /// The z beside an x and a y.
     pub z: Option<Column>,
+    /// A column that is surely the height.
+    pub height: Option<Column>,
 }
 
 impl Position {
     pub fn read(&self, row: &Record, notation: &mut Notation) -> Result<Point, Fault> {
         Ok(Point::new(self.ground[0].read(row, notation)?, self.ground[1].read(row, notation)?))
+    }
+
+    pub fn height_column(&self) -> Option<&Column> {
+        self.z.as_ref().or(self.height.as_ref())
     }
 
     pub fn has(&self, axis: Axis) -> bool {
@@ -37,6 +43,8 @@ pub struct Header {
     /// Left, then right. One column may serve for both.
     pub widths: Option<[Column; 2]>,
     pub distance: Option<Column>,
+    pub bank: Option<Column>,
+    pub roll: Option<Column>,
     pub cone_tag: Option<Column>,
     /// The most cells that a row may have.
     count: usize,
@@ -93,6 +101,7 @@ impl Header {
             header.widths = widths?;
         }
         header.distance = known.first(Role::Distance);
+        (header.bank, header.roll) = (known.first(Role::Bank), known.first(Role::Roll));
         Ok((!header.positions.is_empty()).then_some(header))
     }
 
@@ -147,7 +156,7 @@ impl Header {
         if let Some(tag) = &header.cone_tag {
             (ground[0].index, ground[1].index) = (tag.index + 1, tag.index + 2);
         }
-        header.positions.push(Position { ground, z: None });
+        header.positions.push(Position { ground, z: None, height: None });
         Ok(header)
     }
 
@@ -198,7 +207,9 @@ impl Named {
         let Some(plane) = PLANES.into_iter().find(is_there) else { return Ok(None) };
         let ground = self.only(role(plane[0]))?.zip(self.only(role(plane[1]))?);
         let z = self.first(role(Axis::Z)).filter(|_| plane == PLANES[0]);
-        Ok(ground.map(|ground| Position { ground: ground.into(), z }))
+        let height = self.first(role(Axis::Z)).filter(|_| plane == PLANES[1]);
+        let height = height.or(self.first(Role::Height).filter(|_| border.is_none()));
+        Ok(ground.map(|ground| Position { ground: ground.into(), z, height }))
     }
 
     fn widths(&self) -> Result<Option<[Column; 2]>, Fault> {

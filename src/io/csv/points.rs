@@ -6,6 +6,9 @@ use super::{Fault, Header, Record, units};
 use crate::io::import::{Adjustment, Outline, Sample, projection};
 use crate::stages::road::MAX_POINTS;
 
+/// No circuit is banked more than this in radians, and hardly any less in degrees.
+const SURELY_RADIANS: f64 = 0.8;
+
 /// `rows` gives the table's body, each time that it is called.
 pub fn read<Rows: Iterator<Item = Record>>(
     mut header: Header,
@@ -16,7 +19,7 @@ pub fn read<Rows: Iterator<Item = Record>>(
         && units::y_is_height(&header.positions[0], rows())
     {
         for line in &mut header.positions {
-            line.ground[1] = line.z.take().unwrap_or(line.ground[1].clone());
+            line.z.iter_mut().for_each(|z| std::mem::swap(z, &mut line.ground[1]));
         }
     }
     let (mut notation, mut right_sign) = (Notation::default(), None);
@@ -37,6 +40,21 @@ pub fn read<Rows: Iterator<Item = Record>>(
         if let Some(columns) = &header.widths {
             sample.widths = widths(columns, &row, &mut notation, &mut right_sign)?;
         }
+        let number = |column: Option<&Column>| {
+            column.and_then(|it| it.read_if_number(&row)).unwrap_or(f64::NAN)
+        };
+        for (height, line) in sample
+            .heights
+            .iter_mut()
+            .skip(usize::from(header.positions.len() == 2))
+            .zip(&header.positions)
+        {
+            *height = number(line.height_column());
+        }
+        // Only TUM's 3D tracks have both a roll and a negative width.
+        sample.bank = number(
+            header.bank.as_ref().or(header.roll.as_ref().filter(|_| right_sign == Some(-1.0))),
+        );
         // A logger that stands still repeats its point many times.
         if samples.last().is_none_or(|last| last.center != sample.center) {
             samples.push(sample);
@@ -56,6 +74,14 @@ pub fn read<Rows: Iterator<Item = Record>>(
     let mut outline = Outline::new(samples, Vec::new())?;
     let Outline { samples, adjustments } = &mut outline;
     adjustments.extend(header.positions[0].has(Axis::Z).then_some(Adjustment::HeightInY));
+    if header.bank.is_none() {
+        unroll(samples);
+    } else if header.bank.as_ref().is_some_and(|column| column.unit.is_none())
+        && samples.iter().any(|sample| sample.bank.abs() > SURELY_RADIANS)
+    {
+        samples.iter_mut().for_each(|sample| sample.bank = f64::NAN);
+        adjustments.push(Adjustment::BankingLeftOut);
+    }
     if header.positions[0].has(Axis::Latitude) {
         adjustments.extend(projection::project(samples)?);
     } else if !unit_is_known {
@@ -63,6 +89,21 @@ pub fn read<Rows: Iterator<Item = Record>>(
         adjustments.extend(units::settle(&header, samples, &distances)?);
     }
     Ok(outline)
+}
+
+/// Takes `samples` whose `bank` is a roll about the climbing centerline, with widths along the surface.
+fn unroll(samples: &mut [Sample]) {
+    let last = samples.len().saturating_sub(1);
+    for index in 0..samples.len() {
+        let (before, after) = (samples[index.saturating_sub(1)], samples[last.min(index + 1)]);
+        let grade = (after.heights[0] - before.heights[0]) / before.center.distance(after.center);
+        let sample = &mut samples[index];
+        if !sample.bank.is_nan() {
+            sample.widths = sample.widths.map(|width| width * sample.bank.cos());
+            sample.bank =
+                (sample.bank.tan() * if grade.is_finite() { grade.hypot(1.0) } else { 1.0 }).atan();
+        }
+    }
 }
 
 /// TUM's 3D tracks give the right width as a negative offset. The first row sets `right_sign`.

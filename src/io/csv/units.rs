@@ -77,8 +77,12 @@ pub fn settle(
         return Ok(None);
     }
     let widths_name_unit = header.widths.as_ref().is_some_and(|[left, _]| left.unit.is_some());
+    let heights_name_unit = header.positions[0].height_column().is_some_and(|z| z.unit.is_some());
     for sample in samples {
         sample.scale_points(factor);
+        if !heights_name_unit {
+            sample.heights = sample.heights.map(|height| height * factor);
+        }
         if !widths_name_unit {
             sample.widths = sample.widths.map(|width| width * factor);
         }

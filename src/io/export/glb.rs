@@ -1,4 +1,4 @@
-//! Binary glTF 2.0: the road and its two walls, Y up.
+//! Binary glTF 2.0: meshes, with Y up.
 
 use std::io;
 
@@ -8,146 +8,145 @@ use gltf::json::buffer::{Target, View};
 use gltf::json::material::{PbrBaseColorFactor, PbrMetallicRoughness, StrengthFactor};
 use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::validation::Checked::Valid;
-use gltf::json::{Accessor, Buffer, Index, Material, Mesh, Node, Root, Scene};
-use kurbo::Vec2;
-use serde_json::json;
+use gltf::json::{self, Accessor, Buffer, Index, Material, Node, Root};
+use rayon::prelude::*;
+use serde_json::{Value, json};
 
-use super::road::ExportRoad;
-use crate::io::geometry::{Side, direction};
+use super::mesh::{Mesh, meshes, terrain_cell};
+use super::scene::Scene;
 
-const ASPHALT: [f32; 4] = [0.06, 0.06, 0.07, 1.0];
-const BARRIER: [f32; 4] = [0.6, 0.03, 0.02, 1.0];
+/// The format counts its bytes in 32 bits.
+const MAX_BYTES: usize = 4_000_000_000;
+/// Tracks whose meshes are held at a time.
+const CHUNK: usize = 16;
 
-pub(super) fn render(road: &ExportRoad, wall_height: f64) -> io::Result<Vec<u8>> {
-    let origin = road.local_origin();
-    let corner =
-        |index: usize, side, height| y_up(road.lap[index].border(side).to_vec2() - origin, height);
-    let surface = TriangleStrip::new(road, road.mean_width(), |index| {
-        ([Side::Right, Side::Left].map(|side| corner(index, side, 0.0)), y_up(Vec2::ZERO, 1.0))
-    });
-    let wall = |side: Side, heights: [f64; 2]| {
-        // Where the width changes, a wall does not run along the centerline's tangent.
-        let edges =
-            Vec::from_iter(road.border(side).windows(2).map(|edge| direction(edge[0], edge[1])));
-        TriangleStrip::new(road, wall_height, |index| {
-            let (before, after) =
-                (edges[(index + edges.len() - 1) % edges.len()], edges[index % edges.len()]);
-            let along = direction((-before).to_point(), after.to_point());
-            (heights.map(|height| corner(index, side, height)), y_up(-side.outward(along), 0.0))
-        })
-    };
-
-    let mut document = Document::default();
-    let nodes = vec![
-        document.node("road", ASPHALT, &surface),
-        document.node("left_wall", BARRIER, &wall(Side::Left, [0.0, wall_height])),
-        document.node("right_wall", BARRIER, &wall(Side::Right, [wall_height, 0.0])),
-    ];
-    let Document { mut root, bytes } = document;
-    let mut extras = json!({ "origin": [origin.x, origin.y] });
-    if let Some(warning) = &road.warning {
-        extras["warning"] = json!(warning);
+pub(super) fn render(scene: &Scene) -> io::Result<Vec<u8>> {
+    scene.check_terrains(terrain_cell)?;
+    let (mut document, mut nodes) = (Document::default(), Vec::new());
+    for tiles in scene.tiles.chunks(CHUNK) {
+        for (tile, meshes) in tiles.iter().zip(Vec::from_par_iter(tiles.par_iter().map(meshes))) {
+            let (name, shift) = (&tile.road.name, [tile.shift.x, tile.shift.y]);
+            let prefix = if scene.is_tiled { format!("{name}_") } else { String::new() };
+            let parts = Vec::from_iter(meshes?.iter().map(|mesh| document.node(&prefix, mesh)));
+            let mut extras =
+                if scene.is_tiled { json!({ "shift": shift }) } else { json!({ "origin": shift }) };
+            if let Some(warning) = &tile.road.warning {
+                extras["warning"] = json!(warning);
+            }
+            if !scene.is_tiled {
+                return document.finish(name, parts, &extras);
+            }
+            let place = [tile.place.x as f32, tile.place.y as f32, 0.0];
+            nodes.push(document.group(name, place, parts, &extras)?);
+        }
     }
-    let extras = Some(serde_json::value::to_raw_value(&extras)?);
-    root.scene =
-        Some(root.push(Scene { name: Some(road.name.clone()), nodes, extras, extensions: None }));
-    root.push(Buffer {
-        byte_length: bytes.len().into(),
-        name: None,
-        uri: None,
-        extensions: None,
-        extras: None,
-    });
-    root.asset.generator = Some("hairpin".into());
-    // `to_vec` works out the length.
-    let header = Header { magic: *b"glTF", version: 2, length: 0 };
-    Glb { header, json: root.to_vec()?.into(), bin: Some(bytes.into()) }
-        .to_vec()
-        .map_err(io::Error::other)
+    let origins = Vec::from_iter(scene.tiles.iter().map(|tile| [tile.place.x, tile.place.y]));
+    document.finish("tracks", nodes, &json!({ "origins": origins }))
 }
 
 /// A rotation, not a mirror image: the road's y runs along glTF's −Z.
-fn y_up(point: Vec2, height: f64) -> [f32; 3] {
-    [point.x as f32, height as f32, -point.y as f32]
-}
-
-/// A ribbon round the lap, with two vertices to a section.
-#[derive(Default)]
-struct TriangleStrip {
-    positions: Vec<[f32; 3]>,
-    normals: Vec<[f32; 3]>,
-    uvs: Vec<[f32; 2]>,
-    indices: Vec<u32>,
-}
-
-impl TriangleStrip {
-    /// `across` gives a section's two vertices, right one first when seen from the front, and their normal.
-    fn new(
-        road: &ExportRoad,
-        breadth: f64,
-        across: impl Fn(usize) -> ([[f32; 3]; 2], [f32; 3]),
-    ) -> Self {
-        // A whole number of nearly square tiles hides the seam.
-        let tiles = (road.length() / breadth).round().max(1.0);
-        let mut strip = Self::default();
-        for (index, section) in road.lap.iter().enumerate() {
-            let (ends, normal) = across(index);
-            let along = (section.distance / road.length().max(f64::MIN_POSITIVE) * tiles) as f32;
-            strip.positions.extend(ends);
-            strip.normals.extend([normal; 2]);
-            strip.uvs.extend([[0.0, along], [1.0, along]]);
-        }
-        let edges = 0..road.sections().len() as u32;
-        strip
-            .indices
-            .extend(edges.flat_map(|edge| [0, 2, 1, 1, 2, 3].map(|corner| 2 * edge + corner)));
-        strip
-    }
+fn y_up([x, y, z]: [f32; 3]) -> [f32; 3] {
+    [x, z, -y]
 }
 
 #[derive(Default)]
-struct Document {
+pub struct Document {
     root: Root,
     bytes: Vec<u8>,
 }
 
 impl Document {
-    fn node(&mut self, name: &str, colour: [f32; 4], strip: &TriangleStrip) -> Index<Node> {
-        let name = Some(name.to_owned());
-        let positions = self.accessor(&strip.positions, Type::Vec3);
-        let extreme = |pick: fn(f32, f32) -> f32| {
-            let corners = strip.positions.iter().copied();
-            corners
-                .reduce(|a, b| [0, 1, 2].map(|axis| pick(a[axis], b[axis])))
-                .map(|corner| json!(corner))
-        };
+    /// The file, with one scene of these `nodes`.
+    pub fn finish(
+        self,
+        name: &str,
+        nodes: Vec<Index<Node>>,
+        extras: &Value,
+    ) -> io::Result<Vec<u8>> {
+        let Self { mut root, bytes } = self;
+        let extras = Some(serde_json::value::to_raw_value(extras)?);
+        root.scene = Some(root.push(json::Scene {
+            name: Some(name.into()),
+            nodes,
+            extras,
+            extensions: None,
+        }));
+        root.push(Buffer {
+            byte_length: bytes.len().into(),
+            name: None,
+            uri: None,
+            extensions: None,
+            extras: None,
+        });
+        root.asset.generator = Some("hairpin".into());
+        // `to_vec` works out the length.
+        let header = Header { magic: *b"glTF", version: 2, length: 0 };
+        Glb { header, json: root.to_vec()?.into(), bin: Some(bytes.into()) }
+            .to_vec()
+            .map_err(io::Error::other)
+    }
+
+    /// A node that moves its `children` to `place`.
+    pub fn group(
+        &mut self,
+        name: &str,
+        place: [f32; 3],
+        children: Vec<Index<Node>>,
+        extras: &Value,
+    ) -> io::Result<Index<Node>> {
+        if self.bytes.len() > MAX_BYTES {
+            return Err(io::Error::other(
+                "the scene is past glTF's limit of 4 GB: write fewer tracks",
+            ));
+        }
+        Ok(self.root.push(Node {
+            name: Some(name.into()),
+            translation: Some(y_up(place)),
+            children: Some(children),
+            extras: Some(serde_json::value::to_raw_value(extras)?),
+            ..Default::default()
+        }))
+    }
+
+    /// A node of `mesh`, whose name gets the `prefix`.
+    pub fn node(&mut self, prefix: &str, mesh: &Mesh) -> Index<Node> {
+        let name = Some(format!("{prefix}{}", mesh.name));
+        let [positions, normals] = [&mesh.positions, &mesh.normals].map(|vectors| {
+            self.accessor(&Vec::from_iter(vectors.iter().copied().map(y_up)), Type::Vec3)
+        });
+        let [low, high] = mesh.extent();
         let accessor = &mut self.root.accessors[positions.value()];
-        (accessor.min, accessor.max) = (extreme(f32::min), extreme(f32::max));
+        accessor.min = Some(json!(y_up([low[0], high[1], low[2]])));
+        accessor.max = Some(json!(y_up([high[0], low[1], high[2]])));
         let attributes = [
             (Valid(Semantic::Positions), positions),
-            (Valid(Semantic::Normals), self.accessor(&strip.normals, Type::Vec3)),
-            (Valid(Semantic::TexCoords(0)), self.accessor(&strip.uvs, Type::Vec2)),
+            (Valid(Semantic::Normals), normals),
+            (Valid(Semantic::TexCoords(0)), self.accessor(&mesh.uvs, Type::Vec2)),
         ];
+        let [red, green, blue] = mesh.colour;
         let material = Material {
-            name: name.clone(),
+            name: Some(mesh.name.into()),
             double_sided: true,
             pbr_metallic_roughness: PbrMetallicRoughness {
-                base_color_factor: PbrBaseColorFactor(colour),
+                base_color_factor: PbrBaseColorFactor([red, green, blue, 1.0]),
                 metallic_factor: StrengthFactor(0.0),
                 ..Default::default()
             },
             ..Default::default()
         };
+        let known = self.root.materials.iter().position(|known| known.name == material.name);
         let primitive = Primitive {
             attributes: attributes.into(),
-            indices: Some(self.accessor(&strip.indices, Type::Scalar)),
-            material: Some(self.root.push(material)),
+            indices: Some(self.accessor(mesh.triangles.as_flattened(), Type::Scalar)),
+            material: Some(
+                known.map_or_else(|| self.root.push(material), |index| Index::new(index as u32)),
+            ),
             mode: Valid(Mode::Triangles),
             targets: None,
             extensions: None,
             extras: None,
         };
-        let mesh = Mesh {
+        let mesh = json::Mesh {
             name: name.clone(),
             primitives: vec![primitive],
             weights: None,

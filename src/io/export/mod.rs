@@ -1,16 +1,20 @@
-//! The formats for simulators: one road to a file, in metres.
+//! The formats for simulators, in metres: one road to a file, or a tiled scene.
 
 mod cone_layout;
 mod cones;
 mod f1tenth;
 mod glb;
+mod mesh;
 mod mjcf;
 mod names;
 mod opendrive;
 mod pacsim;
 mod raceline;
 mod road;
+mod scene;
 mod tumftm;
+mod tumrt;
+mod usd;
 mod xml;
 
 use std::path::{Path, PathBuf};
@@ -22,18 +26,19 @@ use self::cone_layout::ConeLayout;
 pub use self::names::destinations;
 use self::names::{Naming, PREFIX, file_names};
 use self::road::ExportRoad;
+use self::scene::{MAX_TILES, Scene, Tile};
 use super::atomic::{self, AtomicFolder, at};
 use super::{Format, SaveOptions, Saved, findings};
 use crate::{Config, Error, Result, Track, Tracks};
 
 const CONE_SPACING: f64 = 4.0;
-/// As a share of the road's width.
-const WALL_HEIGHT: f64 = 0.1;
 
 /// Where the output waits until it is whole.
 enum Target {
     File(Vec<u8>),
     Folder(AtomicFolder),
+    /// Each track alone, with its place in the batch.
+    Tiles(Vec<(usize, Tracks)>),
 }
 
 pub struct Exporter {
@@ -62,8 +67,16 @@ impl Exporter {
                  if they are in metres already"
             )));
         }
-        let naming = Naming::of(path, format, count);
+        if options.tile && count > MAX_TILES {
+            return Err(Error::setting(
+                "tile",
+                format!("takes up to {MAX_TILES} tracks, not {count}"),
+            ));
+        }
+        let naming =
+            if options.tile { Naming::numbered(count) } else { Naming::of(path, format, count) };
         let target = match naming {
+            _ if options.tile => Target::Tiles(Vec::new()),
             Naming::File => Target::File(Vec::new()),
             _ => Target::Folder(AtomicFolder::create(path)?),
         };
@@ -84,17 +97,27 @@ impl Exporter {
         let wanted =
             |track: &Track| track.is_valid() || (self.options.keep_invalid && track.count() > 0);
         let (kept, skipped): (Vec<_>, Vec<_>) = tracks.iter().partition(wanted);
-        match &self.target {
+        match &mut self.target {
+            Target::Tiles(tiles) => {
+                for track in &kept {
+                    tiles.push((first + track.index(), track.alone()?));
+                }
+            }
             Target::File(_) => {
                 for &track in &kept {
                     let (name, _) = self.naming.place(&self.path, self.format, track, 0);
                     self.target = Target::File(self.render(track, &name, 0)?.swap_remove(0));
                 }
             }
-            Target::Folder(folder) => kept.par_iter().try_for_each(|&track| {
-                self.write(track, folder.staging(), first + track.index())
-            })?,
+            Target::Folder(folder) => {
+                let staging = folder.staging().to_owned();
+                kept.par_iter()
+                    .try_for_each(|&track| self.write(track, &staging, first + track.index()))?
+            }
         }
+        let hills = kept.iter().flat_map(|track| [track.height(), track.bank()]).flatten();
+        self.saved.flattened |=
+            !self.format.has_height() && hills.flatten().any(|&value| value != 0.0);
         if self.first_flaw.is_none() {
             self.first_flaw = skipped.first().map(|&track| findings(track).join("; "));
         }
@@ -115,6 +138,7 @@ impl Exporter {
             return Err(Error::Input(format!("there is no valid track to export{why}")));
         }
         match self.target {
+            Target::Tiles(ref tiles) => atomic::write(&self.path, &self.render_tiles(tiles)?)?,
             Target::File(bytes) => atomic::write(&self.path, &bytes)?,
             Target::Folder(folder) if matches!(self.naming, Naming::AfterFolder) => {
                 folder.commit()?
@@ -148,13 +172,39 @@ impl Exporter {
         Ok(())
     }
 
+    fn road(&self, track: Track, name: &str) -> io::Result<ExportRoad> {
+        let defects = Vec::from_iter(track.defects().names()).join(" + ");
+        let warning = (!track.is_valid()).then(|| format!("INVALID TRACK: {defects}"));
+        ExportRoad::new(&track.to_road(), self.options.width, name, warning)
+    }
+
+    fn render_scene(&self, scene: &Scene) -> io::Result<Vec<u8>> {
+        match self.format {
+            Format::Gltf => glb::render(scene),
+            Format::Mjcf => mjcf::render(scene),
+            _ => usd::render(scene),
+        }
+    }
+
+    fn render_tiles(&self, tiles: &[(usize, Tracks)]) -> Result<Vec<u8>> {
+        let tracks =
+            tiles.iter().flat_map(|(index, alone)| alone.iter().map(|track| (*index, track)));
+        let tiles = tracks.map(|(index, track)| {
+            let (name, _) = self.naming.place(&self.path, self.format, track, index);
+            self.road(track, &name).map(|road| Tile::new(track, road, &self.options))
+        });
+        let bytes = tiles
+            .collect::<io::Result<_>>()
+            .and_then(|tiles| self.render_scene(&Scene::tiled(tiles)));
+        bytes.map_err(|error| {
+            Error::Input(format!("the tracks cannot be tiled as {}: {error}", self.format))
+        })
+    }
+
     /// The contents of each of the track's files.
     fn render(&self, track: Track, name: &str, index: usize) -> Result<Vec<Vec<u8>>> {
         let (format, options) = (self.format, &self.options);
-        let defects = Vec::from_iter(track.defects().names()).join(" + ");
-        let warning = (!track.is_valid()).then(|| format!("INVALID TRACK: {defects}"));
         let render = |road: ExportRoad| -> io::Result<Vec<Vec<u8>>> {
-            let wall_height = options.wall_height.unwrap_or(WALL_HEIGHT * road.mean_width());
             let cones = || ConeLayout::new(&road, options.cone_spacing.unwrap_or(CONE_SPACING));
             let line = || raceline::render(&road, track, options.line);
             let bytes = match format {
@@ -163,19 +213,21 @@ impl Exporter {
                     return f1tenth::render(&road, name, options.resolution, line()?);
                 }
                 Format::Tumftm => tumftm::render(&road),
+                Format::Tumrt => tumrt::render(&road),
                 Format::Cones => cones::render(&cones()?),
                 Format::Pacsim => pacsim::render(&cones()?, road.warning.as_deref()),
                 Format::OpenDrive => opendrive::render(&road),
-                Format::Gltf => glb::render(&road, wall_height),
-                Format::Mjcf => mjcf::render(&road, wall_height),
+                Format::Gltf | Format::Mjcf | Format::Usd => {
+                    self.render_scene(&Scene::of_one(Tile::new(track, road, options)))
+                }
                 Format::Npz | Format::Json | Format::Svg | Format::Png => {
                     Err(io::ErrorKind::Unsupported.into())
                 }
             };
             Ok(vec![bytes?])
         };
-        ExportRoad::new(&track.to_road(), options.width, name, warning).and_then(render).map_err(
-            |error| Error::Input(format!("track {index} cannot be written as {format}: {error}")),
-        )
+        self.road(track, name).and_then(render).map_err(|error| {
+            Error::Input(format!("track {index} cannot be written as {format}: {error}"))
+        })
     }
 }

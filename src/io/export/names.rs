@@ -26,8 +26,12 @@ impl Naming {
         match count {
             1 if format == Format::F1tenth => Self::AfterFolder,
             1 if !names_folder => Self::File,
-            _ => Self::Numbered(count.saturating_sub(1).to_string().len().max(4)),
+            _ => Self::numbered(count),
         }
+    }
+
+    pub fn numbered(count: usize) -> Self {
+        Self::Numbered(count.saturating_sub(1).to_string().len().max(4))
     }
 
     /// The name of the track at `index`, and the folder of its files, relative to `path`.

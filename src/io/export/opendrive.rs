@@ -18,7 +18,7 @@ pub(super) fn render(road: &ExportRoad) -> io::Result<Vec<u8>> {
         )));
     }
     let origin = road.local_origin();
-    Xml::document(road, |xml| {
+    Xml::document(road.warning.as_deref(), |xml| {
         xml.parent("OpenDRIVE", &[], |xml| {
             let header =
                 [("revMajor", "1"), ("revMinor", "7"), ("name", &road.name), ("vendor", "hairpin")];
@@ -74,6 +74,14 @@ impl<'a> Piece<'a> {
         Self { from, to, curve, start, length }
     }
 
+    /// The cubic from one height to the next, with their grades.
+    fn elevation(&self) -> [f64; 4] {
+        let (start, end, mean) =
+            (self.from.grade, self.to.grade, (self.to.height - self.from.height) / self.length);
+        let (square, cube) = (3.0 * mean - 2.0 * start - end, start + end - 2.0 * mean);
+        [self.from.height, start, square / self.length, cube / self.length.powi(2)]
+    }
+
     fn write(&self, xml: &mut Xml, origin: Vec2) -> io::Result<()> {
         let at = self.from.center - origin;
         let [s, x, y, heading, length] =
@@ -124,18 +132,31 @@ fn write_road(xml: &mut Xml, id: usize, sections: &[Section], origin: Vec2) -> i
             pieces.iter().try_for_each(|piece| piece.write(xml, origin))
         })?;
         xml.parent("elevationProfile", &[], |xml| {
-            polynomial(xml, "elevation", ("s", 0.0), 0.0, 0.0)
+            if sections.iter().all(|section| section.height == 0.0) {
+                return polynomial(xml, "elevation", ("s", 0.0), [0.0; 4]);
+            }
+            pieces.iter().try_for_each(|piece| {
+                polynomial(xml, "elevation", ("s", piece.start), piece.elevation())
+            })
         })?;
+        if sections.iter().any(|section| section.cross_slope != 0.0) {
+            xml.parent("lateralProfile", &[], |xml| {
+                profile(xml, "superelevation", "s", &pieces, |section| section.cross_slope.atan())
+            })?;
+        }
         xml.parent("lanes", &[], |xml| lanes(xml, &pieces))
     })
 }
 
 /// The centre lane is moved to the left border, and the one lane on its right spans the road.
+/// Widths lie along the banked surface.
 fn lanes(xml: &mut Xml, pieces: &[Piece]) -> io::Result<()> {
     let edge_line = |xml: &mut Xml| {
         xml.leaf("roadMark", &[("sOffset", "0"), ("type", "solid"), ("color", "white")])
     };
-    profile(xml, "laneOffset", "s", pieces, |section| section.left_width)?;
+    profile(xml, "laneOffset", "s", pieces, |section| {
+        section.left_width * section.cross_slope.hypot(1.0)
+    })?;
     xml.parent("laneSection", &[("s", "0")], |xml| {
         xml.parent("center", &[], |xml| {
             xml.parent("lane", &[("id", "0"), ("type", "none")], edge_line)
@@ -146,25 +167,27 @@ fn lanes(xml: &mut Xml, pieces: &[Piece]) -> io::Result<()> {
                     xml.leaf("predecessor", &[("id", "-1")])?;
                     xml.leaf("successor", &[("id", "-1")])
                 })?;
-                profile(xml, "width", "sOffset", pieces, Section::width)?;
+                profile(xml, "width", "sOffset", pieces, |section| {
+                    section.width() * section.cross_slope.hypot(1.0)
+                })?;
                 edge_line(xml)
             })
         })
     })
 }
 
-/// A width that is linear along each piece. A record serves for as long as it stays right.
+/// A width or an angle that is linear along each piece. A record serves for as long as it stays right.
 fn profile(
     xml: &mut Xml,
     name: &str,
     start: &str,
     pieces: &[Piece],
-    width: fn(&Section) -> f64,
+    value: fn(&Section) -> f64,
 ) -> io::Result<()> {
     const TOLERANCE: f64 = 3e-4;
     let mut record = None;
     for piece in pieces {
-        let (from, to) = (width(piece.from), width(piece.to));
+        let (from, to) = (value(piece.from), value(piece.to));
         let end = piece.start + piece.length;
         if record
             .is_some_and(|(s, a, b): (f64, f64, f64)| (a + b * (end - s) - to).abs() <= TOLERANCE)
@@ -172,21 +195,15 @@ fn profile(
             continue;
         }
         let slope = if (to - from).abs() <= TOLERANCE { 0.0 } else { (to - from) / piece.length };
-        polynomial(xml, name, (start, piece.start), from, slope)?;
+        polynomial(xml, name, (start, piece.start), [from, slope, 0.0, 0.0])?;
         record = Some((piece.start, from, slope));
     }
     Ok(())
 }
 
-fn polynomial(xml: &mut Xml, name: &str, start: (&str, f64), a: f64, b: f64) -> io::Result<()> {
-    xml.leaf(
-        name,
-        &[
-            (start.0, &number(start.1)),
-            ("a", &number(a)),
-            ("b", &number(b)),
-            ("c", "0"),
-            ("d", "0"),
-        ],
-    )
+fn polynomial(xml: &mut Xml, name: &str, start: (&str, f64), terms: [f64; 4]) -> io::Result<()> {
+    // On a long piece, a small coefficient of a high power still counts.
+    let [a, b, c, d] =
+        [(0, 8), (1, 8), (2, 11), (3, 14)].map(|(power, places)| decimal(terms[power], places));
+    xml.leaf(name, &[(start.0, &number(start.1)), ("a", &a), ("b", &b), ("c", &c), ("d", &d)])
 }

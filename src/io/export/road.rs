@@ -1,4 +1,4 @@
-//! A road seen from above, in metres: what every simulator's format is drawn from.
+//! A road in metres: what every simulator's format is drawn from.
 
 use std::io;
 
@@ -6,6 +6,7 @@ use kurbo::{Point, Rect, Vec2};
 
 use crate::Road;
 use crate::io::geometry::{Side, bounds, direction};
+use crate::math::{self, Rotation};
 
 /// Single precision holds a millimetre up to about this far from the origin.
 const SINGLE_PRECISION_REACH: f64 = 8_000.0;
@@ -20,6 +21,10 @@ pub(super) struct Section {
     pub right_width: f64,
     /// Length of the centerline from the first point to here.
     pub distance: f64,
+    pub height: f64,
+    /// The rise over a metre of plan: along the centerline, and towards the left.
+    pub grade: f64,
+    pub cross_slope: f64,
 }
 
 impl Section {
@@ -34,6 +39,18 @@ impl Section {
         };
         self.center + width * side.outward(self.tangent)
     }
+
+    pub fn border_height(&self, side: Side) -> f64 {
+        match side {
+            Side::Left => self.height + self.cross_slope * self.left_width,
+            Side::Right => self.height - self.cross_slope * self.right_width,
+        }
+    }
+
+    /// How fast z grows with x and with y at the centerline.
+    pub fn gradient(&self) -> Vec2 {
+        self.grade * self.tangent + self.cross_slope * self.tangent.turn_90()
+    }
 }
 
 /// A road that is ready to be written.
@@ -47,6 +64,8 @@ pub(super) struct ExportRoad {
     pub lap: Vec<Section>,
     /// The metres in a unit of the track.
     pub scale: f64,
+    /// Whether any height or banking is not zero.
+    pub is_hilly: bool,
 }
 
 impl ExportRoad {
@@ -67,14 +86,21 @@ impl ExportRoad {
             let [x, y] = road.center[index % count];
             Point::new(x * scale, y * scale)
         };
+        let height =
+            |index: usize| road.height.get(index % count).map_or(0.0, |height| height * scale);
         let mut distance = 0.0;
         let lap = (0..=count).map(|index| {
+            let (before, after) = (index + count - 1, index + 1);
+            let run = point(before).distance(point(index)) + point(index).distance(point(after));
             let section = Section {
                 center: point(index),
-                tangent: direction(point(index + count - 1), point(index + 1)),
+                tangent: direction(point(before), point(after)),
                 left_width: road.left_width[index % count] * scale,
                 right_width: road.right_width[index % count] * scale,
                 distance,
+                height: height(index),
+                grade: (height(after) - height(before)) / run.max(f64::MIN_POSITIVE),
+                cross_slope: road.bank.get(index % count).map_or(0.0, |bank| bank.tan()),
             };
             distance += point(index).distance(point(index + 1));
             section
@@ -86,6 +112,7 @@ impl ExportRoad {
             warning,
             lap: lap.collect(),
             scale,
+            is_hilly: road.height.iter().chain(&road.bank).any(|&value| value != 0.0),
         })
     }
 
@@ -118,6 +145,15 @@ impl ExportRoad {
         let middle = self.bounds().center().to_vec2();
         if middle.hypot() > SINGLE_PRECISION_REACH { middle.round() } else { Vec2::ZERO }
     }
+}
+
+/// The quaternion w, x, y, z of a body that stands on a slope with this `gradient`, and seen from above
+/// faces along `forward`.
+pub(super) fn quaternion(forward: Vec2, gradient: Vec2) -> [f64; 4] {
+    let [forward, gradient] =
+        [forward, gradient].map(|it| math::Vec2::new(it.x as f32, it.y as f32));
+    let Rotation { x, y, z, w } = Rotation::on_slope(forward, gradient);
+    [w, x, y, z].map(f64::from)
 }
 
 /// `value` with at most `places` decimals, no trailing zeros and no exponent.

@@ -5,21 +5,19 @@ use std::io;
 use quick_xml::Writer;
 use quick_xml::events::{BytesComment, BytesDecl, Event};
 
-use super::road::ExportRoad;
-
 type Attributes<'a> = &'a [(&'a str, &'a str)];
 
 pub(super) struct Xml<'a>(&'a mut Writer<Vec<u8>>);
 
 impl Xml<'_> {
-    /// A document about `road`, whose root element `root` writes.
+    /// A document that starts with any `warning`, and whose root element `root` writes.
     pub fn document(
-        road: &ExportRoad,
+        warning: Option<&str>,
         root: impl FnOnce(&mut Xml) -> io::Result<()>,
     ) -> io::Result<Vec<u8>> {
         let mut writer = Writer::new_with_indent(Vec::new(), ' ', 1);
         writer.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
-        if let Some(warning) = &road.warning {
+        if let Some(warning) = warning {
             let comment = BytesComment::new(warning).map_err(|_| io::ErrorKind::InvalidInput)?;
             writer.write_event(Event::Comment(comment))?;
         }

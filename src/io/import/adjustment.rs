@@ -21,6 +21,8 @@ pub enum Adjustment {
     },
     /// The table's y is the height, so its z became the track's y.
     HeightInY,
+    /// The table has a column of banking that is not surely in radians, so its road is not banked.
+    BankingLeftOut,
     /// The file also has lines that are no loops, such as a pit lane.
     OpenLinesLeftOut {
         /// How many.
@@ -94,6 +96,12 @@ impl fmt::Display for Adjustment {
                 write!(out, "multiplied the points by {factor}, to agree with the distance column")
             }
             Self::HeightInY => write!(out, "took y as the height, and x and z as the ground"),
+            Self::BankingLeftOut => {
+                write!(
+                    out,
+                    "left out the banking, whose unit is unclear: name its column `banking_rad` or `banking_deg`"
+                )
+            }
             Self::OpenLinesLeftOut { count } => {
                 write!(out, "left out {}", counted(count, "open line"))
             }

@@ -23,7 +23,7 @@ pub fn check(config: &Config, relax: bool, takes_half_width: bool) -> Result<()>
         (road.min_half_width, road.spacing) = (set.min_half_width, set.spacing);
         followed.relax = config.relax.clone();
     }
-    followed.bounds = config.bounds.clone();
+    (followed.bounds, followed.hills) = (config.bounds.clone(), config.hills.clone());
 
     let Some(&key) = differences(&followed, config).first() else { return Ok(()) };
     let why = match key {

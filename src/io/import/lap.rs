@@ -86,12 +86,20 @@ fn cut_overlap(samples: &mut Vec<Sample>) -> Option<Adjustment> {
         first_lap.any(|edge| polyline::deviation([edge.p0, further, edge.p1]) < width)
     })?;
 
+    // A logger's altitude drifts, and would otherwise leave a step at the start.
+    let passed = points[edge].distance(crossing) / points[edge].distance(points[edge + 1]);
+    let drift: [f64; 3] = std::array::from_fn(|line| {
+        let [first, from, to] = [0, edge, edge + 1].map(|index| samples[index].heights[line]);
+        first - from - passed * (to - from)
+    });
     // A very short last step would show as a tight bend.
     let least_step = points[edge].distance(points[edge + 1]).min(width) / 2.0;
     samples.truncate(edge + usize::from(points[edge].distance(crossing) > least_step));
     let offset: Vec2 = start - crossing;
     let easing = (EASING * offset.hypot()).max(LEAST_EASING * width).min(lap / 2.0);
     for (sample, distance) in samples.iter_mut().zip(&arcs.distances) {
+        sample.heights =
+            std::array::from_fn(|line| sample.heights[line] + drift[line] * distance / lap);
         if lap - distance < easing {
             let share = 1.0 - (lap - distance) / easing;
             sample.center += offset * share * share * (3.0 - 2.0 * share);

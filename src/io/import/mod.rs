@@ -8,6 +8,7 @@ mod cones;
 mod corridor;
 mod edge_index;
 pub mod formats;
+pub mod heights;
 pub mod keys;
 mod lap;
 mod mend;

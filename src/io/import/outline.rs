@@ -2,7 +2,7 @@
 
 use kurbo::{Affine, Point};
 
-use super::{Adjustment, borders, lap, polyline};
+use super::{Adjustment, borders, heights, lap, polyline};
 use crate::Road;
 use crate::io::fault::Fault;
 use crate::params::Direction;
@@ -21,18 +21,29 @@ pub struct Sample {
     pub widths: [f64; 2],
     /// A point on each border. They need not be square to the centerline, nor left before right.
     pub borders: Option<[Point; 2]>,
+    /// The z of `center`, and that of each of `borders`. They are NaN where the file has none.
+    pub heights: [f64; 3],
+    /// In radians, positive with the left border higher. Likewise.
+    pub bank: f64,
 }
 
 impl Sample {
     pub fn at(center: Point) -> Self {
-        Self { line: None, center, widths: [0.0; 2], borders: None }
+        Self {
+            line: None,
+            center,
+            widths: [0.0; 2],
+            borders: None,
+            heights: [f64::NAN; 3],
+            bank: f64::NAN,
+        }
     }
 
     /// Without a `center`, it lies half-way between the `borders`.
     pub fn between(borders: [Point; 2], center: Option<Point>) -> Self {
         let center = center.unwrap_or(borders[0].midpoint(borders[1]));
         let widths = borders.map(|border| border.distance(center));
-        Self { line: None, center, widths, borders: Some(borders) }
+        Self { widths, borders: Some(borders), ..Self::at(center) }
     }
 
     pub fn half_width(&self) -> f64 {
@@ -84,21 +95,28 @@ impl Outline {
         for sample in &mut self.samples {
             sample.scale_points(factor);
             sample.widths = sample.widths.map(|width| width * factor);
+            sample.heights = sample.heights.map(|height| height * factor);
         }
     }
 
     /// Makes one lap of the samples, which must have widths, and runs it the `direction` way round.
     pub fn close(&mut self, direction: Direction) -> Result<(), Fault> {
+        heights::fill_gaps(&mut self.samples);
         lap::close(self)?;
         if self.samples[0].borders.is_some() {
-            self.samples = borders::along_rows(&self.samples)?;
+            let mut road = borders::along_rows(&self.samples)?;
+            heights::take_from_borders(&mut road, &self.samples);
+            self.samples = road;
         }
         let is_clockwise = polyline::signed_area(&polyline::centers(&self.samples)) < 0.0;
         if direction
             == if is_clockwise { Direction::Counterclockwise } else { Direction::Clockwise }
         {
             self.samples[1..].reverse();
-            self.samples.iter_mut().for_each(|sample| sample.widths.reverse());
+            for sample in &mut self.samples {
+                sample.widths.reverse();
+                sample.bank = 0.0 - sample.bank;
+            }
         }
         Ok(())
     }
@@ -108,5 +126,11 @@ pub fn to_road(samples: &[Sample]) -> Road {
     let [left_width, right_width] =
         [0, 1].map(|side| samples.iter().map(|sample| sample.widths[side]).collect());
     let center = samples.iter().map(|sample| [sample.center.x, sample.center.y]).collect();
-    Road { center, left_width, right_width }
+    // A column of zeros says that the road is flat.
+    let row = |of: fn(&Sample) -> f64| {
+        let is_given = samples.iter().any(|sample| of(sample).abs() > 0.0);
+        samples.iter().filter(|_| is_given).map(of).collect()
+    };
+    let (height, bank) = (row(|sample| sample.heights[0]), row(|sample| sample.bank));
+    Road { center, left_width, right_width, height, bank }
 }

@@ -42,7 +42,8 @@ pub fn project(samples: &mut [Sample]) -> Result<Option<Adjustment>, Fault> {
         sample.center = to_metres(sample.center)?;
         if let Some([left, right]) = sample.borders {
             let borders = [to_metres(left)?, to_metres(right)?];
-            *sample = Sample { line, ..Sample::between(borders, Some(sample.center)) };
+            let widths = borders.map(|border| border.distance(sample.center));
+            *sample = Sample { widths, borders: Some(borders), ..*sample };
         }
     }
     Ok(Some(Adjustment::Projected { latitude: first.y, longitude: first.x }))

@@ -10,7 +10,7 @@ use crate::config::ConfigHistory;
 use crate::io::fault::Fault;
 use crate::io::npy::Array;
 use crate::io::stored;
-use crate::track::{Layout, OptionalFields};
+use crate::track::Layout;
 use crate::{Config, Element, Field, Tracks};
 
 type Archive = ZipArchive<BufReader<File>>;
@@ -30,10 +30,10 @@ pub fn read(file: File) -> Result<(Tracks, Config), Fault> {
     let [len, capacity, _] = open(&mut archive, Field::Center.name())?.shape[..] else {
         return Err(Fault::new("`center` must have three axes"));
     };
-    let optional = OptionalFields::such_that(|field| {
-        archive.index_for_name(&format!("{}.npy", field.name())).is_some()
+    let hilly = Field::ALL.iter().any(|field| {
+        field.is_of_hills() && archive.index_for_name(&format!("{}.npy", field.name())).is_some()
     });
-    let layout = Layout { tracks: len, capacity, optional };
+    let layout = Layout { tracks: len, capacity, hilly };
     stored::check_size(layout)?;
     let configs = match version {
         [1] => stored::configs(&config, [])?,

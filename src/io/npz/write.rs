@@ -18,7 +18,7 @@ use crate::error::{Error, Result};
 use crate::io::atomic::AtomicFile;
 use crate::io::rejudge::rounded;
 use crate::io::stored::{self, FORMAT_VERSION};
-use crate::track::{Layout, OptionalFields};
+use crate::track::Layout;
 use crate::{Config, Element, Field, Seeds, Tally, Tracks};
 
 /// The type of the per-point arrays in a file.
@@ -47,7 +47,7 @@ pub struct NpzWriter {
     file: AtomicFile,
     config: Config,
     precision: Precision,
-    /// That of all the tracks, whose optional fields are those of the first batch.
+    /// That of all the tracks, which are hilly if the first batch is.
     layout: Layout,
     /// None until the first batch.
     arrays: Vec<Array>,
@@ -72,7 +72,7 @@ impl NpzWriter {
         capacity: usize,
         precision: Precision,
     ) -> Result<Self> {
-        let layout = Layout { tracks: count, capacity, optional: OptionalFields::default() };
+        let layout = Layout { tracks: count, capacity, hilly: config.hills.is_any() };
         let file = AtomicFile::create(path)?;
         Ok(Self {
             file,
@@ -108,7 +108,7 @@ impl NpzWriter {
     /// large for `f16`, or the file cannot be written.
     pub fn push(&mut self, tracks: &Tracks) -> Result<()> {
         if self.arrays.is_empty() {
-            self.layout.optional = tracks.layout().optional;
+            self.layout.hilly = tracks.is_hilly();
             self.start_tracks()?;
         }
         if tracks.layout() != (Layout { tracks: tracks.len(), ..self.layout }) {
@@ -189,7 +189,7 @@ impl NpzWriter {
             (field.name(), kind.to_owned(), field.shape(self.layout.tracks, self.layout.capacity))
         };
         let indices = ("config_index", "<i4".to_owned(), vec![self.layout.tracks]);
-        self.start(self.layout.optional.fields().map(declare).chain([indices]).collect())
+        self.start(self.layout.fields().map(declare).chain([indices]).collect())
     }
 
     fn start(&mut self, mut declared: Vec<Declared>) -> Result<()> {

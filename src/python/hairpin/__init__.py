@@ -15,13 +15,14 @@ from ._config import GENERATORS, PRESETS, Config
 from ._course import Bicycle, Cars, Course
 from ._device import devices
 from ._files import FORMATS, Saved
+from ._following import BorderPoses, Grids, Walls
 from ._invalid import InvalidTracksError, InvalidTracksWarning
-from ._lines import BorderPoses, RacingLines
+from ._lines import RacingLines
 from ._pipeline import Pipeline, centerlines, generate
 from ._questions import Answers, Anywhere, Body, Discs, Grid, Lidar, SpeedLimits
 from ._seeds import track_seeds
 from ._streams import stream
-from ._track import Defects, Road, Track
+from ._track import Defects, HillyRoad, Road, Track
 from ._tracks import Tracks, load
 
 __version__ = _native.VERSION
@@ -42,6 +43,8 @@ __all__ = [
     "Defects",
     "Discs",
     "Grid",
+    "Grids",
+    "HillyRoad",
     "InvalidTracksError",
     "InvalidTracksWarning",
     "Lidar",
@@ -52,6 +55,7 @@ __all__ = [
     "SpeedLimits",
     "Track",
     "Tracks",
+    "Walls",
     "centerlines",
     "devices",
     "generate",

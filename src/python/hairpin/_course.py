@@ -38,8 +38,8 @@ class Course:
         agents: Agents on each track, for poses `[E, agents, 3]`. Otherwise poses are `[E, 3]`.
         checkpoints: Checkpoints in a lap, up to 4,096.
         start: Where a reset puts agents.
-        body: As in `Tracks.ask`, like `discs`, `look_ahead`, `lidar` and `line`. The course keeps
-            its lines up to date.
+        body: As in `Tracks.ask`, like `discs`, `look_ahead`, `lidar`, `line` and `ground`. The
+            course keeps its lines up to date.
         in_place: Every step answers in the same arrays, every reset gives the same array, and the
             pipeline is `live`. A CUDA graph can then record both. Discs in a contiguous `float32`
             array on the device are read where they lie. It needs the cpu or the cuda backend.
@@ -57,6 +57,7 @@ class Course:
         look_ahead: ArrayLike | None = None,
         lidar: Lidar | None = None,
         line: RacingLines | None = None,
+        ground: bool = False,
         in_place: bool = False,
     ) -> None:
         if not isinstance(pipeline, Pipeline):
@@ -67,7 +68,7 @@ class Course:
             None if agents is None else whole("agents", agents),
             whole("checkpoints", checkpoints),
             checked_start(start),
-            questions(True, body, discs, look_ahead, lidar, True, line),
+            questions(True, body, discs, look_ahead, lidar, True, line, ground),
             in_place,
         )
 
@@ -101,9 +102,10 @@ class Course:
         look_ahead: ArrayLike | None = None,
         lidar: Lidar | None = None,
         line: RacingLines | None = None,
+        ground: bool = False,
     ) -> None:
         """Replaces all that later steps answer, such as to move discs. Progress carries on."""
-        self._native.set_questions(questions(True, body, discs, look_ahead, lidar, True, line))
+        self._native.set_questions(questions(True, body, discs, look_ahead, lidar, True, line, ground))
 
 
 @dataclass(frozen=True)

@@ -65,3 +65,5 @@ class Fields(Generic[Floats, Doubles, Ints, Float, Int, Bool]):
     longest_straight = Field[Float]()
     compactness = Field[Float]()
     angles_ok = Field[Bool]()
+    height = Field[Floats]()
+    bank = Field[Floats]()

@@ -38,6 +38,7 @@ class Saving:
         resolution: float | None = None,
         cone_spacing: float | None = None,
         wall_height: float | None = None,
+        tile: bool = False,
         line: Literal["curvature", "time"] | None = None,
         margin: float | None = None,
         top_speed: float | None = None,
@@ -59,8 +60,11 @@ class Saving:
             f16: For `npz`: write the points as `float16`. A track that this spoils is invalid
                 in the file, with a warning.
             resolution: For `f1tenth`: metres a pixel. By default 0.05 where the size allows.
+                For `gltf`, `mjcf` and `usd`: metres between the nodes of any terrain.
             cone_spacing: For `cones` and `pacsim`: the most metres between two. By default 4.
-            wall_height: For `gltf` and `mjcf`, in metres. By default a tenth of the road's width.
+            wall_height: For `gltf`, `mjcf` and `usd`, in metres. By default a tenth of the road's
+                width.
+            tile: For `gltf`, `mjcf` and `usd`: write one scene with all the tracks side by side.
             line: For `raceline` and `f1tenth`: as in `RacingLines`, like `margin`, `top_speed`,
                 `grip`, `acceleration` and `braking`. With any of them, `svg` and `png` draw it.
         """
@@ -72,12 +76,15 @@ class Saving:
             "resolution": resolution,
             "cone_spacing": cone_spacing,
             "wall_height": wall_height,
+            "tile": tile,
             "line": (line, margin, top_speed, grip, acceleration, braking),
         }
-        written, skipped, older, spoiled = _native.save(self._native, os.fspath(path), options)
+        written, skipped, older, spoiled, flattened = _native.save(self._native, os.fspath(path), options)
         saved = Saved(written, skipped, older)
         if spoiled:
             warn(InvalidTracksWarning(f"{os.fspath(path)} has {spoiled}"))
+        if flattened:
+            warn(flattened)
         if saved.skipped:
             warn(f"invalid tracks were left out: {len(saved.skipped)}; `keep_invalid` writes them")
         if saved.older:

@@ -1,4 +1,4 @@
-"""Racing lines and border poses that follow a pipeline's resets."""
+"""Racing lines that follow a pipeline's resets."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Literal
 
 from . import _native
 from ._array import Array
-from ._checks import whole
 from ._fields import Output
+from ._following import Following, followed
 from ._questions import SpeedLimits
 
 if TYPE_CHECKING:
@@ -15,30 +15,7 @@ if TYPE_CHECKING:
     from ._tracks import Tracks
 
 
-def _followed(source: Tracks | Pipeline) -> _native.Tracks:
-    native = getattr(source, "_native", None)
-    if isinstance(native, _native.Pipeline):
-        return native.current()
-    if not isinstance(native, _native.Tracks):
-        raise TypeError(f"`tracks` must be `Tracks` or a `Pipeline`, not {source!r}")
-    return native
-
-
-class _Following:
-    _native: _native.RacingLines | _native.BorderPoses
-
-    def update(self) -> None:
-        """Works out the arrays of the tracks that have changed. Taking an array does so too.
-
-        Call it, or record it in a graph, to bring tensors that are in place up to date.
-        """
-        self._native.update()
-
-    def _field(self, name: str) -> Array:
-        return Array(self._native.update().array(name))
-
-
-class RacingLines(_Following):
+class RacingLines(Following):
     """A racing line for each track, with its speeds and its lap time, on the tracks' device.
 
     Given a `Pipeline`, it follows that, and works out only the lines of tracks that have changed.
@@ -81,7 +58,7 @@ class RacingLines(_Following):
         in_place: bool = False,
     ) -> None:
         options = line, margin, top_speed, grip, acceleration, braking
-        self._native = _native.RacingLines(_followed(tracks), options, in_place)
+        self._native = _native.RacingLines(followed(tracks), options, in_place)
 
     @property
     def margin(self) -> float:
@@ -95,18 +72,3 @@ class RacingLines(_Following):
 
     def __repr__(self) -> str:
         return f"<hairpin.RacingLines: least {self._native.config()[0]}, margin {self.margin:g}, {self.limits}>"
-
-
-class BorderPoses(_Following):
-    """What `Tracks.border_poses` gives, worked out again only for the tracks that have changed.
-
-    `tracks` and `in_place` are as in `RacingLines`.
-    """
-
-    poses = Output[Array]()
-    count = Output[Array]()
-
-    def __init__(
-        self, tracks: Tracks | Pipeline, rows: int, spacing: float | None = None, *, in_place: bool = False
-    ) -> None:
-        self._native = _native.BorderPoses(_followed(tracks), whole("rows", rows), spacing, in_place)

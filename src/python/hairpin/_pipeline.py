@@ -16,7 +16,7 @@ from ._device import open_device
 from ._inputs import ArrayIn
 from ._replay import groups
 from ._seeds import as_array, seeds_of, share
-from ._track import Road, Track, line_bytes, road_bytes
+from ._track import HillyRoad, Road, Track, line_bytes, road_bytes
 from ._tracks import Tracks
 
 
@@ -181,7 +181,7 @@ class Pipeline:
     @classmethod
     def from_roads(
         cls,
-        roads: Iterable[Road | Track],
+        roads: Iterable[Road | HillyRoad | Track],
         config: Mapping[str, Any] | None = None,
         *,
         backend: str = "auto",
@@ -320,7 +320,7 @@ class Pipeline:
         """
         self._native.set_centerline_array(lines, mask)
 
-    def set_roads(self, slots: ArrayLike, roads: Iterable[Road | Track]) -> None:
+    def set_roads(self, slots: ArrayLike, roads: Iterable[Road | HillyRoad | Track]) -> None:
         """Puts a road in each of `slots`, as `from_roads` does.
 
         Beside generated tracks it is not held to the config's bounds. Resets leave it there.

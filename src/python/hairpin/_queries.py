@@ -36,6 +36,7 @@ class Queries:
         lidar: Lidar | None = None,
         road_coordinates: bool = False,
         line: RacingLines | None = None,
+        ground: bool = False,
         hints: ArrayIn | None = None,
     ) -> Answers:
         """Answers several questions about `poses`, `[E, ..., 3]`, in one launch.
@@ -50,9 +51,10 @@ class Queries:
             road_coordinates: Gives what `to_road_coordinates` does.
             line: These tracks' lines. Gives `line_offset` and `line_speed`, and with `look_ahead`,
                 `line_ahead_points` and `line_ahead_speeds`.
+            ground: Gives what `ground` does, and with `look_ahead`, `ahead_grade` and `ahead_bank`.
             hints: An arc length for each pose, such as the last step's. Wrong ones only cost time.
         """
-        asked = questions(localize, body, discs, look_ahead, lidar, road_coordinates, line)
+        asked = questions(localize, body, discs, look_ahead, lidar, road_coordinates, line, ground)
         return Answers(_native.ask(self._native, poses, asked, hints))
 
     def localize(self, points: ArrayIn, *, hints: ArrayIn | None = None) -> Answers:
@@ -73,6 +75,13 @@ class Queries:
     def from_road_coordinates(self, coordinates: ArrayIn) -> Array:
         """The poses at road coordinates `[E, ..., 2]`, facing along the road."""
         return Array(_native.from_road_coordinates(self._native, coordinates))
+
+    def ground(self, points: ArrayIn, *, hints: ArrayIn | None = None) -> Answers:
+        """The ground under points `[E, ..., 2]` or poses, on the road or off it.
+
+        Gives `ground_height`, `ground_normal`, `position` and, for poses, `orientation`.
+        """
+        return self.ask(points, localize=False, ground=True, hints=hints)
 
     def collide(
         self, poses: ArrayIn, body: tuple[float, float], *, discs: Discs | None = None
@@ -104,6 +113,7 @@ class Queries:
 
         Gives `poses`, `[E, 2, rows, 3]`, and their `count`, `[E, 2]`. With a `spacing`, a border
         has the fewest that are no further apart, up to `rows`. Later rows repeat the first.
+        Hilly tracks also give each one's `position` and `orientation`.
         """
         return Answers(_native.border_poses(self._native, whole("rows", rows), spacing))
 

@@ -99,6 +99,7 @@ def questions(
     lidar: Lidar | None,
     road_coordinates: bool,
     line: RacingLines | None,
+    ground: bool,
 ) -> tuple[Any, ...]:
     """The questions, as the native calls take them."""
     if discs is not None and not isinstance(discs, Discs):
@@ -115,7 +116,7 @@ def questions(
     lines = getattr(line, "_native", line)
     if lines is not None and not isinstance(lines, _native.RacingLines):
         raise TypeError(f"`line` must be `hairpin.RacingLines`, not {line!r}")
-    return localize, body, distances, rays, discs, road_coordinates, lines
+    return localize, body, distances, rays, discs, road_coordinates, lines, ground
 
 
 class Answers:
@@ -155,6 +156,12 @@ class Answers:
     line_speed = Output[Array]()
     line_ahead_points = Output[Array]()
     line_ahead_speeds = Output[Array]()
+    ground_height = Output[Array]()
+    ground_normal = Output[Array]()
+    position = Output[Array]()
+    orientation = Output[Array]()
+    ahead_grade = Output[Array]()
+    ahead_bank = Output[Array]()
     poses = Output[Array]()
     count = Output[Array]()
     speed = Output[Array]()

@@ -49,6 +49,17 @@ class Road(NamedTuple):
     right_width: ArrayLike
 
 
+class HillyRoad(NamedTuple):
+    """A `Road` with a height and a banking, each `[N]` or one number. Its other lengths are in plan."""
+
+    center: ArrayLike
+    left_width: ArrayLike
+    right_width: ArrayLike
+    height: ArrayLike
+    bank: ArrayLike = 0.0
+    """In radians, positive with the left border higher."""
+
+
 def line_bytes(line: ArrayLike) -> bytes:
     points = numbers("centerline", line, np.float64)
     if points.ndim != 2 or points.shape[1] != 2:
@@ -56,15 +67,18 @@ def line_bytes(line: ArrayLike) -> bytes:
     return points.tobytes()
 
 
-def road_bytes(road: Road | Track) -> tuple[bytes, bytes, bytes]:
-    center, left, right = road.to_road() if isinstance(road, Track) else road
+def road_bytes(road: Road | HillyRoad | Track) -> list[bytes]:
+    """Its arrays in the order of `HillyRoad`, of which a flat road's last two are empty."""
+    center, *others = road.to_road() if isinstance(road, Track) else road
     line = line_bytes(center)
+    if len(others) not in (2, 4):
+        raise ValueError("each road must be a `Road`, a `HillyRoad` or a `Track`")
 
-    def side(name: str, width: ArrayLike) -> bytes:
-        widths = width if np.ndim(width) else np.full(np.shape(center)[0], width)
-        return flat(name, widths, np.float64).tobytes()
+    def row(name: str, given: ArrayLike) -> bytes:
+        each = given if np.ndim(given) else np.full(np.shape(center)[0], given)
+        return flat(name, each, np.float64).tobytes()
 
-    return line, side("left_width", left), side("right_width", right)
+    return [line, *map(row, HillyRoad._fields[1:], others), b"", b""][:5]
 
 
 class Track(
@@ -105,10 +119,11 @@ class Track(
         """A line for each defect, with the first place that has it, as `hairpin check` prints."""
         return self._native.findings(0)
 
-    def to_road(self) -> Road:
-        """The centerline and widths in world coordinates, as `float64`."""
-        center, left, right = (np.frombuffer(part).copy() for part in self._native.road(0))
-        return Road(center.reshape(-1, 2), left, right)
+    def to_road(self) -> Road | HillyRoad:
+        """The centerline, the widths and any heights in world coordinates, as `float64`."""
+        center, left, right, height, bank = (np.frombuffer(it).copy() for it in self._native.road(0))
+        road = Road(center.reshape(-1, 2), left, right)
+        return HillyRoad(*road, height, bank) if len(height) else road
 
     def _repr_svg_(self) -> str:
         return self._alone.to_svg()

@@ -45,7 +45,7 @@ class Tracks(Fields[Array, Array, Array, Array, Array, Array], Queries, Saving):
     def _field(self, name: str) -> Array:
         if self._live or name not in self._arrays:
             if (array := self._native.array(name)) is None:
-                raise AttributeError(f"these tracks have no `{name}`")
+                raise AttributeError(f"these tracks are flat, and have no `{name}`")
             self._arrays[name] = Array(array, self._on_download)
         return self._arrays[name]
 
@@ -151,6 +151,7 @@ def load(
     width: float | None = None,
     scale: float | None = None,
     relax: bool = False,
+    flat: bool = False,
     track: int | None = None,
     backend: str = "auto",
     device: int = 0,
@@ -168,6 +169,7 @@ def load(
             track is scaled until its road is this wide on average.
         scale: What to multiply the file's lengths by, to get metres: 0.3048 for feet.
         relax: Relax the centerlines as generated ones are, which changes shape and width.
+        flat: Leave out any heights and banking.
         track: Take only the track at this place in the files.
         backend: Where to put the tracks, as in `generate`.
         device: Which of the backend's devices.
@@ -180,7 +182,7 @@ def load(
     place = None if track is None else whole("track", track)
     native, on = Config(config, **keys)._native, open_device(backend, device)
     paths = [os.fspath(each) for each in ([path] if isinstance(path, str | os.PathLike) else path)]
-    loaded, adjustments = _native.load(paths, (width, scale, relax, place), native, on)
+    loaded, adjustments = _native.load(paths, (width, scale, relax, flat, place), native, on)
     tracks = Tracks(loaded)
     tracks._adjustments = adjustments
     tracks._check(generated=False)

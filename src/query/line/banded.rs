@@ -101,7 +101,7 @@ fn the_solution_satisfies_every_row() {
     use crate::math::{Padding, ScratchRows};
 
     for count in [8, 9, 61] {
-        let words = HostWords::zeroed(LineRows::words(count, Padding::Vectors)).unwrap();
+        let words = HostWords::zeroed(LineRows::words(count, false, Padding::Vectors)).unwrap();
         // SAFETY: there is room for the rows, and nothing else uses the words.
         let memory = ScratchRows::new(unsafe { words.view() }, Padding::Vectors.stride(count));
         let rows = LineRows { rows: memory, count, half_width: 1.0 };

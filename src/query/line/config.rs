@@ -24,6 +24,9 @@ pub struct LineConfig {
     pub margin: f32,
     /// The car, as a point mass. Turning and changing speed share its one circle of `grip`.
     pub limits: SpeedLimits,
+    /// On hills, the car's grip is in proportion to how hard it presses on the road, and is `grip` under
+    /// this acceleration.
+    pub gravity: f32,
     /// The line's points are half of a half-width apart along the centerline, or this far if that is
     /// less, down to an eighth of a half-width.
     pub max_spacing: Option<f32>,
@@ -37,6 +40,7 @@ const CARS: [(&str, [f32; 2], f32, [f32; 4]); 4] = [
     ("formula-student", [1.8, 320.0], 0.8, [28.0, 16.0, 9.0, 14.0]),
     ("f1tenth", [1.1, 190.0], 0.45, [7.0, 5.0, 4.0, 5.0]),
 ];
+const GRAVITY: f32 = 9.81;
 /// F1TENTH's path followers steer for a point of the line, and crash unless those are this close.
 const F1TENTH_SPACING: f32 = 0.2;
 /// The most of the narrowest place's width that a margin takes by default, on each side.
@@ -50,16 +54,23 @@ impl LineConfig {
         let [top_speed, grip, acceleration, braking] = limits;
         let limits = SpeedLimits { top_speed, grip, acceleration, braking };
         let max_spacing = (name == "f1tenth").then_some(F1TENTH_SPACING);
-        Some(Self { objective: Objective::Curvature, margin, limits, max_spacing })
+        Some(Self {
+            objective: Objective::Curvature,
+            margin,
+            limits,
+            gravity: GRAVITY,
+            max_spacing,
+        })
     }
 
-    /// The line of least curvature for [`Bicycle::for_half_width`].
+    /// The line of least curvature for [`Bicycle::for_half_width`], whose grip equals gravity.
     pub fn for_half_width(half_width: f32) -> Self {
         let Bicycle { body, limits, .. } = Bicycle::for_half_width(half_width);
         Self {
             objective: Objective::Curvature,
             margin: 0.75 * body.width,
             limits,
+            gravity: limits.grip,
             max_spacing: None,
         }
     }
@@ -85,7 +96,8 @@ impl LineConfig {
         let [margin, top_speed, grip, acceleration, braking] =
             [self.margin, top_speed, grip, acceleration, braking].map(|value| factor * value);
         let limits = SpeedLimits { top_speed, grip, acceleration, braking };
-        Self { margin, limits, max_spacing: self.max_spacing.map(|most| factor * most), ..self }
+        let max_spacing = self.max_spacing.map(|most| factor * most);
+        Self { margin, limits, gravity: factor * self.gravity, max_spacing, ..self }
     }
 }
 

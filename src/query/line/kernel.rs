@@ -4,6 +4,7 @@ use super::corridor::lay_corridor;
 use super::lap_time::{PointMass, follow_time, speed_squared, time_lap};
 use super::newton::{self, Aim, measure_edges};
 use super::rows::LineRows;
+use super::slopes::{raise_centerline, raise_line, raise_sections};
 use super::stored::LineView;
 use crate::backend::{Kernel, LaunchShape, arguments};
 use crate::math::{Padding, ScratchRows, Vec2, put_point};
@@ -45,6 +46,7 @@ arguments! {
         pub batch: BatchView,
         pub lines: LineView,
         pub limits: LimitArgs,
+        pub gravity: f32,
         pub margin: f32,
         pub max_spacing: f32,
         pub least_time: bool,
@@ -56,13 +58,14 @@ arguments! {
 pub struct PlanLines {
     /// The most nodes, or points of a track.
     pub rows: usize,
+    pub hilly: bool,
     pub padding: Padding,
 }
 
 impl PlanLines {
     /// How many times longer than its grain supposes a job can take.
     pub fn weight(self) -> f32 {
-        (self.rows * (BEND_STEPS + TIME_STEPS)) as f32 / 2048.0
+        (self.rows * (BEND_STEPS + TIME_STEPS)) as f32 / if self.hilly { 1024.0 } else { 2048.0 }
     }
 }
 
@@ -83,6 +86,9 @@ fn time_centerline(team: Team, rows: LineRows, lap: Lap, car: PointMass) -> f32 
         rows.curvature().set(point, lap.curvature.get(point) * rows.half_width);
         rows.diagonal().set(point, lap.center.edge(point).length() / rows.half_width);
     }
+    if comptime!(car.hilly) {
+        raise_centerline(rows, lap);
+    }
     time_lap(team, rows, lap.count, rows.diagonal(), car, false).time
 }
 
@@ -99,6 +105,9 @@ fn optimize(team: Team, rows: LineRows, car: PointMass, enough: f32) {
         let (is_timed, is_first) = (number >= BEND_STEPS, number == BEND_STEPS);
         if is_timed {
             measure_curvature(rows);
+            if comptime!(car.hilly) {
+                raise_line(rows);
+            }
             let lap = time_lap(team, rows, rows.count, rows.edges().xs(), car, false);
             if (lap.time <= enough) | (number == BEND_STEPS + TIME_STEPS) | is_interrupted(team) {
                 break;
@@ -166,11 +175,16 @@ fn plan_line(job: &Job, args: &LineArgs, #[comptime] kernel: PlanLines) {
         let spacing = half_width * node_spacing(args.max_spacing, half_width);
         let count = ceil_index(lap.length / spacing, lines.rows).max(FEWEST_NODES);
         let memory = ScratchRows::new(job.scratch, comptime!(kernel.padding.stride(kernel.rows)));
-        let (rows, car) =
-            (LineRows { rows: memory, count, half_width }, PointMass::new(args.limits, half_width));
+        let (rows, car) = (
+            LineRows { rows: memory, count, half_width },
+            PointMass::new(args.limits, args.gravity, half_width, comptime!(kernel.hilly)),
+        );
         let enough =
             select(args.least_time, 0.0f32, OF_CENTERLINE * time_centerline(team, rows, lap, car));
         fits = lay_corridor(team, rows, lap, min(args.margin / half_width, 1e3f32));
+        if comptime!(kernel.hilly) {
+            raise_sections(team, rows, lap);
+        }
         optimize(team, rows, car, enough);
         let timed = time_lap(team, rows, count, rows.edges().xs(), car, true);
         store(team, rows, lines, track, timed.time, args.limits.grip);
@@ -200,7 +214,10 @@ impl Kernel for PlanLines {
     fn shape(self) -> LaunchShape {
         // One unit does most of the work, so small teams keep more of a GPU busy.
         let width = (self.rows / 8).clamp(32, 128);
-        LaunchShape::Team { width, scratch_words: LineRows::words(self.rows, self.padding) }
+        LaunchShape::Team {
+            width,
+            scratch_words: LineRows::words(self.rows, self.hilly, self.padding),
+        }
     }
     fn resident_units(self) -> usize {
         512

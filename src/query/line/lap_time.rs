@@ -4,6 +4,7 @@
 //! the grip, so the square of a speed times a curvature is the fraction of the grip that turning takes.
 
 use super::rows::LineRows;
+use super::slopes::{gain_within_grip, spare_grip, weigh};
 use crate::math::Vec2;
 use crate::query::speed::LimitArgs;
 use crate::team::prelude::*;
@@ -16,23 +17,37 @@ const CAUTION: f32 = 0.02;
 /// Where accelerating and braking allow squared speeds within a tenth of each other, both count.
 const SHARPNESS: f32 = 10.0;
 
+/// A car that cannot climb a hill is taken to crawl, at the square of this share of its top speed.
+const CRAWL: f32 = 1e-4;
+
 /// [`LimitArgs`] in these units.
 #[derive(CubeType, Clone, Copy)]
 pub struct PointMass {
     top_square: f32,
     acceleration: f32,
     braking: f32,
+    gravity: f32,
+    /// Whether the rows have hills.
+    #[cube(comptime)]
+    pub hilly: bool,
 }
 
 #[cube]
 impl PointMass {
     #[inline(always)]
-    pub fn new(limits: LimitArgs, half_width: f32) -> PointMass {
+    pub fn new(
+        limits: LimitArgs,
+        gravity: f32,
+        half_width: f32,
+        #[comptime] hilly: bool,
+    ) -> PointMass {
         let top_square = limits.top_speed / limits.grip * (limits.top_speed / half_width);
         PointMass {
             top_square: clamp(top_square, 1e-12f32, 1e8f32),
             acceleration: limits.acceleration / limits.grip,
             braking: limits.braking / limits.grip,
+            gravity: clamp(gravity / limits.grip, 1e-3f32, 1e3f32),
+            hilly,
         }
     }
 
@@ -59,6 +74,33 @@ impl PointMass {
         }
         reached
     }
+
+    /// What coasting from one node to another takes from the squared speed.
+    #[inline(always)]
+    fn lost(self, rows: LineRows, from: usize, to: usize) -> f32 {
+        2.0f32 * self.gravity * (rows.height().get(to) - rows.height().get(from))
+    }
+
+    /// As `speed_up`, on hills, along the `way` from one node to the next.
+    #[inline(always)]
+    fn climb(self, rows: LineRows, square: f32, way: Way, rate: f32, strict: bool) -> f32 {
+        let (most, twice) =
+            (self.most(rows.spare().get(way.to)), 2.0f32 * rows.slope_length().get(way.edge));
+        let coasting = square - self.lost(rows, way.from, way.to);
+        let mut gain =
+            min(gain_within_grip(rows, way.to, min(coasting, most), twice), twice * rate);
+        if strict {
+            gain = min(twice * spare_grip(rows, way.from, square), gain);
+        }
+        min(max(coasting + gain, CRAWL * self.top_square), most)
+    }
+}
+
+#[derive(CubeType, Clone, Copy)]
+struct Way {
+    from: usize,
+    to: usize,
+    edge: usize,
 }
 
 /// A flying lap.
@@ -71,13 +113,13 @@ pub struct Timed {
 
 #[cube]
 #[inline(always)]
-fn after(node: usize, count: usize) -> usize {
+pub fn after(node: usize, count: usize) -> usize {
     select(node + 1 == count, 0usize, node + 1)
 }
 
 #[cube]
 #[inline(always)]
-fn before(node: usize, count: usize) -> usize {
+pub fn before(node: usize, count: usize) -> usize {
     select(node == 0, count, node) - 1
 }
 
@@ -88,7 +130,14 @@ pub fn speed_squared(rows: LineRows, node: usize) -> f32 {
     min(rows.accelerating().get(node), rows.braking().get(node))
 }
 
-/// Times a line of `count` nodes, with the rows' curvatures and these `lengths`.
+#[cube]
+#[inline(always)]
+fn lengths_driven(rows: LineRows, plan: Words, #[comptime] hilly: bool) -> Words {
+    if hilly { rows.slope_length() } else { plan }
+}
+
+/// Times a line of `count` nodes, with the rows' curvatures and these plan `lengths`. It leaves in the
+/// spare row what bends each node: one over the greatest squared speed there.
 #[cube]
 #[multiversion(targets = "simd")]
 pub fn time_lap(
@@ -100,8 +149,12 @@ pub fn time_lap(
     strict: bool,
 ) -> Timed {
     let (bends, spare) = (rows.spare(), rows.other_spare());
-    for node in span(count) {
-        bends.set(node, rows.curvature().get(node).abs());
+    if comptime!(car.hilly) {
+        weigh(team, rows, count, lengths, car.gravity, bends);
+    } else {
+        for node in span(count) {
+            bends.set(node, rows.curvature().get(node).abs());
+        }
     }
     let greatest = team.greatest(bends, count);
     for node in span(count) {
@@ -114,17 +167,29 @@ pub fn time_lap(
         let mut behind = copy_of(tightest);
         let mut accelerated = car.most(greatest);
         let mut braked = car.most(greatest);
-        for _ in 0..count {
+        // A climb can bring a car to the tightest bend below its limit, which takes a lap to find.
+        for _ in 0..select(car.hilly, 2 * count, count) {
             rows.accelerating().set(ahead, accelerated);
             rows.braking().set(behind, braked);
             let (next, previous) = (after(ahead, count), before(behind, count));
-            let (forwards, backwards) = (
-                Vec2::new(bends.get(ahead), bends.get(next)),
-                Vec2::new(bends.get(behind), bends.get(previous)),
-            );
-            accelerated =
-                car.speed_up(accelerated, forwards, lengths.get(ahead), car.acceleration, strict);
-            braked = car.speed_up(braked, backwards, lengths.get(previous), car.braking, strict);
+            if comptime!(car.hilly) {
+                let forwards = Way { from: copy_of(ahead), to: next, edge: copy_of(ahead) };
+                let backwards = Way { from: copy_of(behind), to: previous, edge: previous };
+                accelerated = car.climb(rows, accelerated, forwards, car.acceleration, strict);
+                braked = car.climb(rows, braked, backwards, car.braking, strict);
+            } else {
+                let forwards = Vec2::new(bends.get(ahead), bends.get(next));
+                let backwards = Vec2::new(bends.get(behind), bends.get(previous));
+                accelerated = car.speed_up(
+                    accelerated,
+                    forwards,
+                    lengths.get(ahead),
+                    car.acceleration,
+                    strict,
+                );
+                braked =
+                    car.speed_up(braked, backwards, lengths.get(previous), car.braking, strict);
+            }
             ahead = next;
             behind = previous;
         }
@@ -132,9 +197,10 @@ pub fn time_lap(
         rows.braking().set(count, rows.braking().get(0usize));
     }
     team.sync();
+    let driven = lengths_driven(rows, lengths, comptime!(car.hilly));
     for node in span(count) {
         let speeds = speed_squared(rows, node).sqrt() + speed_squared(rows, node + 1).sqrt();
-        spare.set(node, 2.0f32 * lengths.get(node) / max(speeds, TINY));
+        spare.set(node, 2.0f32 * driven.get(node) / max(speeds, TINY));
     }
     Timed { time: team.sum(spare, count), tightest }
 }
@@ -155,9 +221,12 @@ fn trace_back(rows: LineRows, tightest: usize, car: PointMass, #[comptime] forwa
     for _ in 0..count {
         let earlier = select(forwards, before(node, count), after(node, count));
         let edge = select(forwards, earlier, copy_of(node));
-        let (square, length, bend) =
-            (squares.get(node), lengths.get(edge), rows.curvature().get(node).abs());
-        let gained = max(square - squares.get(earlier), 0.0);
+        let (square, length, bend) = (squares.get(node), lengths.get(edge), rows.spare().get(node));
+        let mut change = square - squares.get(earlier);
+        if comptime!(car.hilly) {
+            change += car.lost(rows, earlier, node);
+        }
+        let gained = max(change, 0.0);
         worth += owns.get(node);
         if square >= car.top_square {
             worth = 0.0;

@@ -7,6 +7,7 @@ mod kernel;
 mod lap_time;
 mod newton;
 mod rows;
+mod slopes;
 mod stored;
 
 pub use self::config::{LineConfig, LineOptions, Objective};
@@ -40,7 +41,7 @@ use crate::track::{Field, Track};
 pub struct RacingLines {
     pub(super) kept: Kept,
     config: LineConfig,
-    kernel: PlanLines,
+    rows: usize,
 }
 
 impl RacingLines {
@@ -57,9 +58,8 @@ impl RacingLines {
             .map(|output| (output, Some(rows)));
         let by_track = [Output::Count, Output::Length, Output::LapTime, Output::Fits]
             .map(|output| (output, None));
-        let kept = Kept::new(tracks, &[tracks.len()], &[by_row, by_track].concat())?;
-        let mut lines =
-            Self { kept, config, kernel: PlanLines { rows, padding: tracks.device().padding() } };
+        let kept = Kept::new(tracks, &[tracks.len()], [by_row, by_track].concat())?;
+        let mut lines = Self { kept, config, rows };
         lines.update(tracks).map(|()| lines)
     }
 
@@ -69,12 +69,24 @@ impl RacingLines {
     ///
     /// The tracks are another pipeline's, or the kernel cannot be launched.
     pub fn update(&mut self, tracks: &DeviceTracks) -> Result<()> {
-        let (kernel, LineConfig { objective, margin, limits, .. }) = (self.kernel, self.config);
+        let LineConfig { objective, margin, limits, gravity, .. } = self.config;
+        let kernel = PlanLines {
+            rows: self.rows,
+            hilly: tracks.is_hilly(),
+            padding: tracks.device().padding(),
+        };
         let (least_time, max_spacing) = (objective == Objective::Time, self.config.spacing_bound());
         self.kept.update(tracks, |kept| {
             let (lines, limits) = (bind(Some(kept), kernel.rows), limits.bind()?);
-            let args =
-                |batch| Given::<LineArgs> { batch, lines, limits, margin, max_spacing, least_time };
+            let args = |batch| Given::<LineArgs> {
+                batch,
+                lines,
+                limits,
+                gravity,
+                margin,
+                max_spacing,
+                least_time,
+            };
             // SAFETY: each job writes its own track's line, and has a row for each node and each point.
             unsafe { tracks.launch(kernel, Jobs { count: 1, weight: kernel.weight() }, args) }
         })
@@ -106,13 +118,14 @@ impl RacingLines {
 
     /// Any `lines` as an argument.
     pub(super) fn bind(lines: Option<&Self>) -> Given<'_, LineView> {
-        bind(lines.map(|lines| &lines.kept), lines.map_or(0, |lines| lines.kernel.rows))
+        bind(lines.map(|lines| &lines.kept), lines.map_or(0, |lines| lines.rows))
     }
 }
 
 impl LineConfig {
     pub(crate) fn check(self) -> Result<()> {
         check("margin", self.margin, NOT_NEGATIVE)?;
+        check("gravity", self.gravity, POSITIVE)?;
         check("max_spacing", self.spacing_bound(), POSITIVE).and(self.limits.bind().map(drop))
     }
 

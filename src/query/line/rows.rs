@@ -5,6 +5,7 @@ use crate::team::prelude::*;
 
 const RINGS: usize = 7;
 const ROWS: usize = 2 * RINGS + 14;
+const HILL_ROWS: usize = 9;
 
 /// A line has a *node* on each of `count` cross-sections, which are evenly spaced along the centerline.
 #[derive(CubeType, Clone, Copy)]
@@ -16,8 +17,8 @@ pub struct LineRows {
 }
 
 impl LineRows {
-    pub const fn words(nodes: usize, padding: Padding) -> usize {
-        ROWS * padding.stride(nodes)
+    pub const fn words(nodes: usize, hilly: bool, padding: Padding) -> usize {
+        (ROWS + if hilly { HILL_ROWS } else { 0 }) * padding.stride(nodes)
     }
 }
 
@@ -82,5 +83,19 @@ named_rows! {
         solution = 11usize,
         spare = 12usize,
         other_spare = 13usize,
+        /// Only a hilly batch has the rest. These are the height of each base, and the section's slope.
+        base_height = 14usize,
+        section_slope = 15usize,
+        /// Of the line that is being timed: its height, and the ground's slope to its left.
+        height = 16usize,
+        cross_slope = 17usize,
+        /// Each edge's length along the slope.
+        slope_length = 18usize,
+        /// How hard the car presses on the road at rest, and how that grows with its squared speed.
+        resting_load = 19usize,
+        load_gain = 20usize,
+        /// Likewise, what the tyres must push it to the left with.
+        resting_turn = 21usize,
+        turn_gain = 22usize,
     }
 }

@@ -1,10 +1,11 @@
 //! Racing lines as kernels see them, and what they answer about a pose.
 
 use crate::backend::arguments;
+use crate::math::mix;
 use crate::query::answers::{AnswerRow, Output};
 use crate::query::arcs::ArcLengths;
 use crate::query::kept::Revisions;
-use crate::query::lap::{EdgePoint, Polyline, mix};
+use crate::query::lap::{EdgePoint, Polyline};
 use crate::query::pose::Pose;
 use crate::team::prelude::*;
 

@@ -99,7 +99,13 @@ fn invalid_tracks_are_left_out_or_marked() {
             String::from_utf8_lossy(bytes).contains("INVALID TRACK: borders cross")
         };
         let warnings = contents(&path).into_values().filter(warns).count();
-        assert_eq!(warnings, usize::from(format != Format::Cones), "{format}");
+        let marked = match format {
+            Format::Cones | Format::Tumrt => 0,
+            // Its centerline and its racing line.
+            Format::F1tenth => 2,
+            _ => 1,
+        };
+        assert_eq!(warnings, marked, "{format}");
     }
 }
 
@@ -204,7 +210,8 @@ fn a_straight_wall_is_one_box() {
         Vec::from_iter(straight.chain(angles.map(|a| [50.0 + 20.0 * a.sin(), -20.0 * a.cos()])));
     let mut center = [half.clone(), half.iter().map(|[x, y]| [-x, -y]).collect()].concat();
     center.rotate_left(50);
-    let road = Road { center, left_width: vec![2.0; 240], right_width: vec![2.0; 240] };
+    let road =
+        Road { center, left_width: vec![2.0; 240], right_width: vec![2.0; 240], ..Road::default() };
     let (_folder, path) = scratch("a.xml");
     io::save(&path, &judged(&[road]), &in_metres(), &SaveOptions::default()).unwrap();
     let scene = fs::read_to_string(path).unwrap();

@@ -5,6 +5,7 @@ mod batches;
 mod command;
 mod cones;
 mod exports;
+mod heights;
 mod maps;
 mod mending;
 mod samples;
@@ -32,6 +33,7 @@ fn oval(middle: [f64; 2]) -> Road {
             .collect(),
         left_width: angles().map(|a| round(5.5 + a.sin())).collect(),
         right_width: vec![3.25; 48],
+        ..Road::default()
     }
 }
 
@@ -42,6 +44,7 @@ fn eight() -> Road {
         center: angles.map(|a| [500.0 + 200.0 * a.cos(), 200.0 + 90.0 * (2.0 * a).sin()]).collect(),
         left_width: vec![4.0; 200],
         right_width: vec![4.0; 200],
+        ..Road::default()
     }
 }
 

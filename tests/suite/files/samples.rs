@@ -18,7 +18,7 @@ fn load(name: &str, options: &LoadOptions) -> Loaded {
 fn ellipse(left: f64, right: f64) -> Road {
     let angles = (0..24).map(|index| f64::from(index) * TAU / 24.0);
     let center = angles.map(|angle| [120.0 * angle.cos(), 70.0 * angle.sin()]).collect();
-    Road { center, left_width: vec![left; 24], right_width: vec![right; 24] }
+    Road { center, left_width: vec![left; 24], right_width: vec![right; 24], ..Road::default() }
 }
 
 #[test]

@@ -173,6 +173,7 @@ fn asking_everything(pipeline: Pipeline, agents: usize) -> Course {
         look_ahead: Some(vec![0.0, 1.0, -1e12]),
         lidar: Some(Lidar::fan(5, 3.0, 1e12)),
         road_coordinates: true,
+        ground: true,
         line: Some(RacingLines::new(pipeline.resident(), LineConfig::for_half_width(0.1)).unwrap()),
     };
     Course::new(pipeline, &CourseConfig { agents, questions, ..Default::default() }).unwrap()

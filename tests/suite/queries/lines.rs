@@ -167,6 +167,7 @@ fn on_a_ring_the_fastest_line_is_the_inner_circle_at_the_limit_of_grip() {
             objective: Objective::Time,
             margin: 1.0,
             limits,
+            gravity: 9.81,
             max_spacing: None,
         })
         .unwrap();

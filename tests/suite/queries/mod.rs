@@ -4,6 +4,8 @@ mod arrays;
 mod collide;
 mod coordinates;
 mod course;
+mod ground;
+mod hilly_lines;
 mod in_place;
 mod laps;
 mod layout;
@@ -89,7 +91,7 @@ fn road(center: Vec<[f64; 2]>, widths: impl Fn(f64) -> [f64; 2]) -> Road {
     let each = |side: usize| {
         (0..center.len()).map(|index| widths(index as f64 / center.len() as f64)[side]).collect()
     };
-    Road { left_width: each(0), right_width: each(1), center }
+    Road { left_width: each(0), right_width: each(1), center, ..Road::default() }
 }
 
 /// Counter-clockwise from (0, 0): straights along y = 0 and y = 4 from x = −8 to 8, half-width 1.

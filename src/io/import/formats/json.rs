@@ -78,7 +78,10 @@ pub fn read_geojson(text: &str) -> Result<Vec<Outline>, Fault> {
 
 fn sample(position: &Position) -> Result<Sample, Fault> {
     match *position.as_slice() {
-        [longitude, latitude, ..] => Ok(Sample::at(Point::new(longitude, latitude))),
+        [longitude, latitude, ref altitude @ ..] => {
+            let heights = [altitude.first().copied().unwrap_or(f64::NAN); 3];
+            Ok(Sample { heights, ..Sample::at(Point::new(longitude, latitude)) })
+        }
         _ => Err(Fault::new("this GeoJSON is malformed: a position has under two numbers")),
     }
 }

@@ -15,6 +15,8 @@ pub fn read(text: &str) -> Result<Vec<Outline>, Fault> {
     reader.config_mut().expand_empty_elements = true;
     let (mut tracks, mut routes): (Vec<Vec<Sample>>, Vec<Vec<Sample>>) = Default::default();
     let (mut line, mut counted, mut depth) = (1, 0, 0usize);
+    // The depth of the point that is being read and whether it is a track's, and whether its `ele` is.
+    let (mut open_point, mut is_in_height) = (None, false);
     loop {
         let event = reader.read_event();
         let read =
@@ -24,7 +26,17 @@ pub fn read(text: &str) -> Result<Vec<Outline>, Fault> {
         let element = match event {
             Ok(Event::Start(element)) => element,
             Ok(Event::End(_)) => {
-                depth = depth.saturating_sub(1);
+                (depth, is_in_height) = (depth.saturating_sub(1), false);
+                open_point = open_point.filter(|&(own, _)| own < depth);
+                continue;
+            }
+            Ok(Event::Text(text)) if is_in_height => {
+                let lines =
+                    if matches!(open_point, Some((_, true))) { &mut tracks } else { &mut routes };
+                if let Some(sample) = lines.last_mut().and_then(|points| points.last_mut()) {
+                    let height = text.trim().parse().ok().filter(|height: &f64| height.is_finite());
+                    sample.heights[0] = height.unwrap_or(f64::NAN);
+                }
                 continue;
             }
             Ok(Event::Eof) if depth == 0 => break,
@@ -41,7 +53,9 @@ pub fn read(text: &str) -> Result<Vec<Outline>, Fault> {
                 let lines = if name == "trkpt" { &mut tracks } else { &mut routes };
                 let sample = point(&element, line)?;
                 lines.last_mut().into_iter().for_each(|points| points.push(sample));
+                open_point = Some((depth, name == "trkpt"));
             }
+            (_, "ele") => is_in_height = open_point.is_some_and(|(own, _)| own + 1 == depth),
             _ => {}
         }
         depth += 1;

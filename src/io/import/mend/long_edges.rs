@@ -41,11 +41,15 @@ fn split(samples: &mut Vec<Sample>, distance: impl Fn(usize) -> Option<f64>) {
             [index, next].map(|end| Some(distance(end)? / from.center.distance(to.center)));
         let room = if shares.iter().all(Option::is_some) { 0.4 } else { 0.8 };
         let [near, far] = shares.map(|share| share.filter(|&share| share < room));
-        let between = |share: f64| Sample {
-            center: from.center.lerp(to.center, share),
-            widths: [0, 1]
-                .map(|side| from.widths[side] + share * (to.widths[side] - from.widths[side])),
-            ..from
+        let between = |share: f64| {
+            let mix = |from: f64, to: f64| from + share * (to - from);
+            Sample {
+                center: from.center.lerp(to.center, share),
+                widths: [0, 1].map(|side| mix(from.widths[side], to.widths[side])),
+                heights: [mix(from.heights[0], to.heights[0]); 3],
+                bank: mix(from.bank, to.bank),
+                ..from
+            }
         };
         all.push(from);
         all.extend(near.into_iter().chain(far.map(|share| 1.0 - share)).map(between));
