@@ -44,13 +44,13 @@ pub use generators::{Generator, Mix};
 pub use half::f16;
 pub use pipeline::{Batches, DeviceTracks, Pipeline, Seeds, centerlines, generate};
 pub use settings::Param;
-pub use track::{Defects, Field, Measures, Road, Tally, Track, Tracks};
+pub use track::{Defects, Field, Gate, Gates, Measures, Road, Tally, Track, Tracks};
 
 /// The typed parameters that make up a [`Config`].
 pub mod params {
     pub use crate::generators::params::*;
     pub use crate::generators::{Corners, GeneratorParams, Shape, SiteLayout};
-    pub use crate::stages::{Bounds, Direction, Hills, Relax, RoadParams};
+    pub use crate::stages::{Bounds, Direction, GateParams, Hills, Relax, RoadParams};
 }
 
 /// The manual's Rust examples run as tests.
@@ -60,6 +60,7 @@ pub mod params {
 #[doc = include_str!("../docs/queries.md")]
 #[doc = include_str!("../docs/racing-lines.md")]
 #[doc = include_str!("../docs/hills.md")]
+#[doc = include_str!("../docs/gates.md")]
 #[doc = include_str!("../docs/files.md")]
 #[doc = include_str!("../docs/importing.md")]
 #[doc = include_str!("../docs/training.md")]

@@ -8,7 +8,7 @@ use super::buffer::Memory;
 use super::{Backend, Binding, Buffer, Element, Queue};
 use crate::error::{Error, Result};
 
-/// What a [`DeviceArray`] is made from and read as: `f32`, arrays of 2 to 4 of them, `f64`, `u32`, `i32`
+/// What a [`DeviceArray`] is made from and read as: `f32`, arrays of 2, 3, 4 or 7 of them, `f64`, `u32`, `i32`
 /// or `bool`.
 pub trait Item: Copy + 'static {
     /// The type of its numbers.
@@ -49,6 +49,7 @@ plain_items! {
     [f32; 2]: [F32; 2],
     [f32; 3]: [F32; 3],
     [f32; 4]: [F32; 4],
+    [f32; 7]: [F32; 7],
     f64: [F64; 1],
     u32: [U32; 1],
     i32: [I32; 1],

@@ -43,8 +43,10 @@ impl Check {
             }
             len => say(format!("{file}: {len} tracks, {invalid} invalid ({unit})")),
         }
-        print_measures(&Vec::from_iter(tracks.iter().filter(|track| track.count() > 0)));
-        self.print_lap_times(&loaded)?;
+        print_measures(&Vec::from_iter(tracks.iter().filter(|track| !track.is_empty())));
+        if !tracks.has_gates() {
+            self.print_lap_times(&loaded)?;
+        }
         self.input.adjustments(&loaded).for_each(say);
         for track in tracks.iter().filter(|track| !track.is_valid()).take(MAX_LISTED) {
             let label = self.input.label(&loaded, track.index());
@@ -122,14 +124,28 @@ const HILL_MEASURES: [Measure; 3] = [
     }),
 ];
 
+const GATE_MEASURES: [Measure; 5] = [
+    ("gates", 0, |track| heights_of_gates(track).count() as f32),
+    ("line length", 2, |track| track.length()),
+    ("least radius", 2, |track| track.measures().min_radius),
+    ("lowest gate", 2, |track| heights_of_gates(track).fold(f32::MAX, f32::min)),
+    ("highest gate", 2, |track| heights_of_gates(track).fold(f32::MIN, f32::max)),
+];
+
+fn heights_of_gates(track: Track) -> impl Iterator<Item = f32> {
+    track.gates().into_iter().flat_map(|gates| gates.iter().map(|gate| gate.position[2]))
+}
+
 fn print_measures(tracks: &[Track]) {
     if tracks.len() > 1 {
         say(format!("  {:<16} {:>10} {:>10} {:>10}", "", "least", "median", "greatest"));
     }
-    let is_hilly = tracks.iter().any(|track| track.height().is_some());
-    for (name, decimals, measure) in
-        MEASURES.into_iter().chain(HILL_MEASURES.into_iter().filter(|_| is_hilly))
-    {
+    let measures = match tracks.first() {
+        Some(track) if track.gates().is_some() => GATE_MEASURES.to_vec(),
+        Some(track) if track.height().is_some() => [&MEASURES[..], &HILL_MEASURES].concat(),
+        _ => MEASURES.to_vec(),
+    };
+    for (name, decimals, measure) in measures {
         print_row(name, decimals, tracks.iter().copied().map(measure).collect(), tracks.len() > 1);
     }
 }

@@ -1,4 +1,4 @@
-//! `hairpin generate`.
+//! `hairpin generate` and `hairpin gates`.
 
 use std::time::Instant;
 
@@ -30,9 +30,9 @@ pub struct Generate {
 }
 
 impl Generate {
-    pub fn run(&self) -> Result<()> {
-        let (config, seeds, started) =
-            (self.config.config()?, self.seeds.seeds(DEFAULT_COUNT), Instant::now());
+    pub fn run(&self, gates: bool) -> Result<()> {
+        let config = self.config.config_of(gates)?;
+        let (seeds, started) = (self.seeds.seeds(DEFAULT_COUNT), Instant::now());
         let (path, options) = (&self.output.output, self.output.save_options());
         let plain_npz =
             options.format_for(path)? == Format::Npz && options.precision == Precision::F32;

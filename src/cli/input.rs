@@ -11,7 +11,7 @@ use crate::io::{self, LoadOptions, Loaded};
 #[derive(Args)]
 pub struct InputOptions {
     /// hairpin's .npz or .json, a table of points or cones, a ROS map's or PacSim's .yaml, GeoJSON,
-    /// GPX, DeepRacer's .npy or MPCC's .json. Several files make one batch
+    /// GPX, DeepRacer's .npy, MPCC's .json or lsy_drone_racing's .toml. Several files make one batch
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// Take only the track at this place in the files, counting from 0

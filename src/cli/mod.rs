@@ -30,6 +30,8 @@ struct Cli {
 enum Command {
     /// Make tracks and write them to a file
     Generate(generate::Generate),
+    /// Make gate courses for drones, and write them to a file
+    Gates(generate::Generate),
     /// Write a file's tracks, or a real circuit, in another format
     Convert(convert::Convert),
     /// Measure a file's tracks and say where their defects are; exits with 1 if any has one
@@ -55,7 +57,8 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
         }
     };
     let passed = match command {
-        Command::Generate(generate) => generate.run().map(|()| true),
+        Command::Generate(generate) => generate.run(false).map(|()| true),
+        Command::Gates(generate) => generate.run(true).map(|()| true),
         Command::Convert(convert) => convert.run().map(|()| true),
         Command::Check(check) => check.run(),
         Command::Bench(bench) => bench.run().map(|()| true),

@@ -12,7 +12,7 @@ pub struct ConfigOptions {
     /// The generator, or a mix such as `bezier=3,polar=1` [default: bezier]
     #[arg(short, long, value_name = "NAME")]
     generator: Option<String>,
-    /// Start from a preset in metres: grand-prix, kart, formula-student or f1tenth
+    /// Start from a preset in metres: grand-prix, kart, formula-student or f1tenth; for gates, crazyflie or fpv
     #[arg(long, value_name = "NAME")]
     preset: Option<String>,
     /// Read keys from a TOML file; `hairpin config` prints them all
@@ -34,7 +34,13 @@ impl ConfigOptions {
 
     /// The checked config.
     pub fn config(&self) -> Result<Config> {
-        let mut config = self.preset.as_deref().map_or(Ok(Config::default()), Config::preset)?;
+        self.config_of(false)
+    }
+
+    /// Likewise, where it must be one of `gates`.
+    pub fn config_of(&self, gates: bool) -> Result<Config> {
+        let preset = self.preset.as_deref().or(gates.then_some("gates"));
+        let mut config = preset.map_or(Ok(Config::default()), Config::preset)?;
         if let Some(path) = &self.config {
             let text = std::fs::read_to_string(path)
                 .map_err(|source| Error::Io { path: path.clone(), source })?;
@@ -47,6 +53,12 @@ impl ConfigOptions {
         }
         for (key, value) in &self.set {
             config.set_text(key, value)?;
+        }
+        if gates && !config.gates.gates {
+            return Err(Error::setting(
+                "preset",
+                "must be gates, crazyflie or fpv for gate courses",
+            ));
         }
         config.check()?;
         for key in config.idle_keys() {

@@ -11,10 +11,10 @@ use crate::io::{Format, Precision, SaveOptions, Saved};
 #[command(next_help_heading = "Output")]
 pub struct OutputOptions {
     /// The file, or for several tracks in a simulator's format the folder. The extension picks the
-    /// format: .npz, .json, .svg, .png, .csv (tumftm), .xodr, .glb, .xml (mjcf), .usda or .yaml (pacsim)
+    /// format: .npz, .json, .svg, .png, .csv (tumftm), .xodr, .glb, .xml (mjcf), .usda, .yaml (pacsim) or .toml (lsy)
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
-    /// npz, json, svg, png, tumftm, f1tenth, cones, opendrive, gltf, mjcf, pacsim, raceline, tumrt or usd
+    /// npz, json, svg, png, tumftm, f1tenth, cones, opendrive, gltf, mjcf, pacsim, raceline, tumrt, usd or lsy
     #[arg(long, value_name = "NAME")]
     format: Option<Format>,
     /// The road's mean width in a simulator's file; the whole track is scaled to it. A file

@@ -4,7 +4,9 @@ use clap::Args;
 
 use super::options::{ConfigOptions, DeviceOptions};
 use super::say;
-use crate::{Backend, Config, Device, Error, Generator, Pipeline, Result, Seeds, Track, Tracks};
+use crate::{
+    Backend, Config, Device, Error, Gates, Generator, Pipeline, Result, Seeds, Track, Tracks,
+};
 
 /// Roads agree when no point is more than this many half-widths from its twin.
 const TOLERANCE: f32 = 0.01;
@@ -69,6 +71,16 @@ impl Verify {
 }
 
 fn agree(a: Track, b: Track) -> bool {
+    if let Some((ours, theirs)) = a.gates().zip(b.gates()) {
+        let points = |gates: Gates| {
+            [gates.line(), &Vec::from_iter(gates.iter().map(|it| it.position))].concat()
+        };
+        let (p, q) = (points(ours), points(theirs));
+        let near = |(p, q): (&f32, &f32)| (p - q).abs() <= TOLERANCE * 0.5 * theirs.width();
+        return a.is_valid() == b.is_valid()
+            && p.len() == q.len()
+            && p.as_flattened().iter().zip(q.as_flattened()).all(near);
+    }
     let near = |(p, q): (&[f32; 2], &[f32; 2])| {
         (p[0] - q[0]).hypot(p[1] - q[1]) <= TOLERANCE * b.half_width()
     };

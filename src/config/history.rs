@@ -42,10 +42,17 @@ impl ConfigHistory {
     /// Where kernels find the number of the config that they are given.
     pub const NUMBER_KEY: Key = Key::new::<Self>(0, "");
 
-    /// That of tracks with these configs, whatever their numbers.
+    /// That of tracks with these configs, whatever their numbers. If a pipeline adds to it, theirs must
+    /// be 0.
     pub fn of_tracks(configs: impl IntoIterator<Item = Arc<Config>>) -> Self {
-        let entries = Entries { earlier: configs.into_iter().collect(), ..Entries::default() };
+        let entries =
+            Entries { first: 1, earlier: configs.into_iter().collect(), ..Entries::default() };
         Self { shared: entries.into(), slots: None }
+    }
+
+    /// Whether no config has been added.
+    pub fn is_new(&self) -> bool {
+        self.shared.recent.is_empty()
     }
 
     /// The number that the next config will have.

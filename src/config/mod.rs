@@ -13,7 +13,7 @@ use crate::error::{Error, Result, closest};
 use crate::generators::{Context, Corners, Generator, GeneratorParams, Mix, ScratchSize, Shape};
 use crate::settings::{Group, Info, Numbered, Setting, Table};
 use crate::stages::road::{MAX_SPACING, PointLimits};
-use crate::stages::{Bounds, Hills, Relax, RoadParams};
+use crate::stages::{Bounds, GateParams, Hills, Relax, RoadParams};
 
 /// The most samples in a generator's spline.
 const MAX_SAMPLES: usize = 65_536;
@@ -30,7 +30,7 @@ macro_rules! number_groups {
         number_groups!($first + 1; $($rest,)*);
     };
 }
-number_groups!(Generator::ALL.len(); Mix, Shape, Corners, RoadParams, Relax, Bounds, Hills, PointLimits, ConfigHistory,);
+number_groups!(Generator::ALL.len(); Mix, Shape, Corners, RoadParams, Relax, Bounds, Hills, GateParams, PointLimits, ConfigHistory,);
 
 /// What tracks to make. With a track's seed, it fixes the track.
 ///
@@ -66,6 +66,8 @@ pub struct Config {
     pub bounds: Bounds,
     /// Heights and banking.
     pub hills: Hills,
+    /// Gate courses for drones, in place of roads.
+    pub gates: GateParams,
 }
 
 impl Config {
@@ -85,8 +87,9 @@ impl Config {
             self.generator = Mix::from_value(&value)?;
             return Ok(self);
         }
-        let Self { shape, corners, generators, road, relax, bounds, hills, generator: _ } = self;
-        let shared: [&mut dyn Group; 6] = [shape, corners, road, relax, bounds, hills];
+        let Self { shape, corners, generators, road, relax, bounds, hills, gates, generator: _ } =
+            self;
+        let shared: [&mut dyn Group; 7] = [shape, corners, road, relax, bounds, hills, gates];
         let found = shared
             .into_iter()
             .chain(generators.groups_mut())
@@ -127,6 +130,7 @@ impl Config {
             return Err(Error::setting("min_half_width", problem));
         }
         self.bounds.check(self.road.half_width.high())?;
+        self.check_kind()?;
         for generator in self.generator.generators() {
             self.generators.of(generator).check(&self.context())?;
         }
@@ -135,6 +139,29 @@ impl Config {
             return Err(Error::setting("num_points_per_segment", problem));
         }
         Ok(())
+    }
+
+    /// Refuses the keys of roads for gate courses, and those of gate courses for roads.
+    fn check_kind(&self) -> Result<()> {
+        let defaults = Self::default();
+        let first_change = |own: &dyn Group, default: &dyn Group| {
+            let mut pairs = own.entries().into_iter().zip(default.entries());
+            pairs
+                .find(|(own, default)| own.1.value() != default.1.value())
+                .map(|(own, _)| own.0.name)
+        };
+        let (misplaced, why) = if self.gates.gates {
+            self.gates.check()?;
+            let of_roads = first_change(&self.hills, &defaults.hills)
+                .or(first_change(&self.relax, &defaults.relax));
+            (of_roads, "is for roads, and not for gate courses")
+        } else {
+            (
+                first_change(&self.gates, &defaults.gates),
+                "is for gate courses: start from the preset `gates`, `crazyflie` or `fpv`",
+            )
+        };
+        misplaced.map_or(Ok(()), |key| Err(Error::setting(key, why)))
     }
 
     /// Keys that differ from their defaults but that nothing reads, such as `rad` with `polar`.
@@ -161,8 +188,8 @@ impl Config {
         idle
     }
 
-    fn shared_groups(&self) -> [&dyn Group; 5] {
-        [&self.shape, &self.road, &self.relax, &self.bounds, &self.hills]
+    fn shared_groups(&self) -> [&dyn Group; 6] {
+        [&self.shape, &self.road, &self.relax, &self.bounds, &self.hills, &self.gates]
     }
 
     fn groups(&self) -> Vec<&dyn Group> {

@@ -3,13 +3,23 @@
 use super::Config;
 use crate::error::{Error, Result, choices};
 
-/// What every preset sets. A circuit is drawn with room for its road, so the solver only smooths.
+/// What every preset of roads sets. A circuit is drawn with room for its road, so the solver only smooths.
 const SHARED: &str = "
     generator = 'circuit'
     metres = true
     direction = 'random'
     relax_iters = 0
     max_attempts = 16
+";
+
+/// What gate courses start from. A route is much smoother than a road, so it needs few points.
+const GATES: &str = "
+    gates = true
+    metres = true
+    direction = 'random'
+    max_attempts = 64
+    num_points = 48
+    num_points_per_segment = 4
 ";
 
 /// A named config.
@@ -23,7 +33,7 @@ pub struct Preset {
 }
 
 impl Preset {
-    /// Every preset.
+    /// Every preset of roads.
     pub const ALL: &[Self] = &[
         Self {
             name: "grand-prix",
@@ -85,6 +95,49 @@ impl Preset {
             ",
         },
     ];
+
+    /// Every preset of gate courses.
+    pub const GATES: &[Self] = &[
+        Self {
+            name: "gates",
+            about: "The defaults of gate courses: 9 to 13 gates of 0.2 m",
+            settings: "",
+        },
+        Self {
+            name: "crazyflie",
+            about: "Indoor courses for nano drones: 4 upright gates of 0.4 m in 5 × 3 × 2 m",
+            settings: "
+                gate_width = 0.4
+                gate_frame = 0.16
+                gate_depth = 0.02
+                min_gates = 4
+                max_gates = 4
+                arena = [5.0, 3.0, 2.0]
+                drone_radius = 0.07
+                min_turn_radius = 0.3
+                min_gate_spacing = 0.7
+                min_gate_height = 0.5
+                max_gate_height = 1.55
+                max_gate_pitch = 0.0
+                difficulty = 0.0
+            ",
+        },
+        Self {
+            name: "fpv",
+            about: "Courses for racing quadcopters: 7 to 12 gates of 1.5 m in 30 × 30 × 8 m",
+            settings: "
+                gate_width = 1.5
+                gate_frame = 0.3
+                gate_depth = 0.1
+                min_gates = 7
+                max_gates = 12
+                arena = [30.0, 30.0, 8.0]
+                drone_radius = 0.2
+                min_turn_radius = 2.0
+                min_gate_spacing = 3.0
+            ",
+        },
+    ];
 }
 
 impl Config {
@@ -94,11 +147,16 @@ impl Config {
     ///
     /// There is none of that name.
     pub fn preset(name: &str) -> Result<Self> {
-        let Some(preset) = Preset::ALL.iter().find(|preset| preset.name.eq_ignore_ascii_case(name))
+        let all = || {
+            let roads = Preset::ALL.iter().map(|preset| (SHARED, preset));
+            roads.chain(Preset::GATES.iter().map(|preset| (GATES, preset)))
+        };
+        let Some((shared, preset)) =
+            all().find(|(_, preset)| preset.name.eq_ignore_ascii_case(name))
         else {
-            let choices = choices(name, Preset::ALL.iter().map(|preset| preset.name));
+            let choices = choices(name, all().map(|(_, preset)| preset.name));
             return Err(Error::setting("preset", format!("cannot be `{name}`: {choices}")));
         };
-        Self::from_toml(&[SHARED, preset.settings].concat())
+        Self::from_toml(&[shared, preset.settings].concat())
     }
 }

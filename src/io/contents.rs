@@ -1,7 +1,7 @@
 //! From what one file holds to judged tracks.
 
 use super::fault::Fault;
-use super::import::{self, Outline};
+use super::import::{self, Adjustment, Outline};
 use super::join::join;
 use super::read::Contents;
 use super::{LoadOptions, Loaded, Source};
@@ -13,6 +13,7 @@ pub fn source(contents: &Contents) -> Source {
         Contents::Batch(..) => Source::Batch,
         Contents::Outlines(outlines) if outlines.iter().all(Outline::has_widths) => Source::Road,
         Contents::Outlines(_) => Source::Centerline,
+        Contents::Gates(_) => Source::Gates,
     }
 }
 
@@ -46,6 +47,15 @@ pub fn judge(contents: Contents, options: &LoadOptions) -> Result<Loaded, Fault>
                 let cause = "its tracks keep their own config; another applies only with `relax`";
                 return Err(Fault::new(cause));
             }
+        }
+        Contents::Gates(file) => {
+            if options.config == Config::default() {
+                config = file.config;
+            }
+            let left_out = (file.obstacles > 0)
+                .then_some(Adjustment::ObstaclesLeftOut { count: file.obstacles });
+            adjustments.extend(left_out.map(|it| (0, it)));
+            Tracks::from_gates(&config, &[file.gates])?
         }
         Contents::Outlines(outlines) => {
             let (mut roads, several) = (Vec::new(), outlines.len() > 1);

@@ -23,7 +23,7 @@ impl Fault {
     pub fn write_only(format: Format) -> Self {
         Self::new(format!(
             "hairpin writes {format}, but reads only its own .npz and .json, tables, cones, \
-             occupancy maps, GeoJSON, GPX, and DeepRacer's and MPCC's tracks"
+             occupancy maps, GeoJSON, GPX, DeepRacer's and MPCC's tracks, and gates in TOML"
         ))
     }
 

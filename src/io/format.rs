@@ -38,10 +38,12 @@ pub enum Format {
     Tumrt,
     /// An OpenUSD scene with colliders, for Isaac Sim.
     Usd,
+    /// A gate course as lsy_drone_racing's TOML.
+    Lsy,
 }
 
 /// Each format's name and extension. Of two with the same extension, it picks the first.
-const NAMES: [(Format, &str, &str); 14] = [
+const NAMES: [(Format, &str, &str); 15] = [
     (Format::Npz, "npz", ".npz"),
     (Format::Json, "json", ".json"),
     (Format::Svg, "svg", ".svg"),
@@ -56,6 +58,7 @@ const NAMES: [(Format, &str, &str); 14] = [
     (Format::Raceline, "raceline", ".csv"),
     (Format::Tumrt, "tumrt", ".csv"),
     (Format::Usd, "usd", ".usda"),
+    (Format::Lsy, "lsy", ".toml"),
 ];
 
 impl Format {
@@ -80,7 +83,7 @@ impl Format {
         Self::all().find(|format| format.extension().eq_ignore_ascii_case(&extension))
     }
 
-    /// Whether it holds one road in metres for a simulator, rather than a batch in any unit.
+    /// Whether it holds one track in metres for a simulator, rather than a batch in any unit.
     pub fn is_for_simulators(self) -> bool {
         !matches!(self, Self::Npz | Self::Json | Self::Svg | Self::Png)
     }
@@ -88,6 +91,22 @@ impl Format {
     /// Whether it holds or shows heights and banking.
     pub fn has_height(self) -> bool {
         !matches!(self, Self::Tumftm | Self::F1tenth | Self::Cones | Self::Pacsim | Self::Raceline)
+    }
+
+    /// Refuses a batch of the kind that it cannot hold.
+    pub(crate) fn check_kind(self, has_gates: bool) -> Result<()> {
+        let holds_gates = |format: &Self| {
+            !format.is_for_simulators() || format.is_scene() || *format == Self::Lsy
+        };
+        let problem = match has_gates {
+            true if !holds_gates(&self) => {
+                let others = Vec::from_iter(Self::all().filter(holds_gates).map(Self::name));
+                format!("{self} files hold roads, and gate courses go in {}", others.join(", "))
+            }
+            false if self == Self::Lsy => format!("{self} files hold gate courses, and not roads"),
+            _ => return Ok(()),
+        };
+        Err(Error::Input(problem))
     }
 
     /// Whether it is a scene in three dimensions, which can hold several tracks.

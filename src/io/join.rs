@@ -5,7 +5,7 @@ use bytemuck::{cast, cast_slice, cast_slice_mut};
 use crate::config::ConfigHistory;
 use crate::stages::road::MIN_POINTS;
 use crate::track::Layout;
-use crate::{Field, Result, Track, Tracks};
+use crate::{Error, Field, Result, Track, Tracks};
 
 /// The tracks of `batches` in one, each scaled about the origin by its `factor`. They keep their
 /// seeds, their configs and their verdicts.
@@ -13,8 +13,12 @@ pub fn join(batches: &[Tracks], factor: impl Fn(Track) -> f64) -> Result<Tracks>
     let all = batches.iter().flat_map(|batch| batch.iter().map(move |track| (batch, track)));
     let all = Vec::from_iter(all.map(|(batch, track)| (batch, track, factor(track))));
     let capacity = batches.iter().map(Tracks::capacity).fold(MIN_POINTS, usize::max);
+    let gates = batches.iter().map(|batch| batch.layout().gates).max().unwrap_or(0);
+    if batches.iter().any(|batch| batch.has_gates() != (gates != 0)) {
+        return Err(Error::Input("roads and gate courses cannot be in one batch".into()));
+    }
     let layout =
-        Layout { tracks: all.len(), capacity, hilly: batches.iter().any(Tracks::is_hilly) };
+        Layout { tracks: all.len(), capacity, hilly: batches.iter().any(Tracks::is_hilly), gates };
     let configs = ConfigHistory::of_tracks(all.iter().map(|(_, track, _)| track.config()));
     Tracks::from_fields(layout, configs, |field, words| {
         let each = layout.range(field, 0..1).len();

@@ -15,7 +15,7 @@ use super::fault::Fault;
 use super::stored::{self, FORMAT_VERSION};
 use crate::stages::road::MIN_POINTS;
 use crate::track::Layout;
-use crate::{Config, Element, Field, Result, Track, Tracks};
+use crate::{Config, Element, Field, Result, Tracks};
 
 /// Tracks whose text is held at a time.
 const CHUNK: usize = 256;
@@ -68,14 +68,14 @@ struct Entry<'a> {
 
 impl Serialize for Entry<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let count = self.tracks.get(self.index).map_or(0, Track::count);
         let mut map = serializer.serialize_map(None)?;
         for field in self.tracks.fields() {
             let mut words = self.tracks.of_track(field, self.index);
-            if field.is_per_point() {
-                words = &words[..count * field.width()];
+            let rows = self.tracks.get(self.index).map_or(0, |track| track.used_rows(field));
+            if field.counted_by().is_some() {
+                words = &words[..rows * field.width()];
             }
-            let shape = &field.shape(1, count)[1..];
+            let shape = &field.shape(1, rows)[1..];
             map.serialize_key(field.name())?;
             match field.element() {
                 Element::F32 => map.serialize_value(&Nested::<f32>::new(cast_slice(words), shape)),
@@ -94,21 +94,25 @@ impl Serialize for Entry<'_> {
     }
 }
 
-/// One track's part of a field. Those with two axes are points.
+/// One track's part of a field. Those with two axes are points or quaternions.
 #[derive(serde::Serialize)]
 #[serde(untagged)]
 enum Nested<'a, T> {
     One(&'a T),
     List(&'a [T]),
-    Points(&'a [[T; 2]]),
+    Pairs(&'a [[T; 2]]),
+    Triples(&'a [[T; 3]]),
+    Quadruples(&'a [[T; 4]]),
 }
 
 impl<'a, T> Nested<'a, T> {
     fn new(values: &'a [T], shape: &[usize]) -> Self {
-        match shape.len() {
-            0 => Self::One(&values[0]),
-            1 => Self::List(values),
-            _ => Self::Points(values.as_chunks().0),
+        match shape {
+            [] => Self::One(&values[0]),
+            [_] => Self::List(values),
+            [_, 2] => Self::Pairs(values.as_chunks().0),
+            [_, 3] => Self::Triples(values.as_chunks().0),
+            _ => Self::Quadruples(values.as_chunks().0),
         }
     }
 }
@@ -134,7 +138,7 @@ pub fn read(text: &str) -> Result<(Tracks, Config), Fault> {
     let entries = entries.iter().enumerate().map(|(index, entry)| fields(index, entry));
     let (entries, changes): (Vec<_>, Vec<_>) = entries.collect::<Result<_, _>>()?;
 
-    // The words of one track's `field`, when it has `count` points.
+    // The words of one track's `field`, when it has `count` rows.
     let words = |index: usize, field: Field, count: usize| {
         let wrong =
             |cause: String| Fault::new(format!("track {index}: `{}` {cause}", field.name()));
@@ -152,17 +156,26 @@ pub fn read(text: &str) -> Result<(Tracks, Config), Fault> {
         }
         .map_err(wrong)
     };
-    let counts = (0..entries.len()).map(|index| Ok(words(index, Field::Count, 0)?[0] as usize));
-    let counts = counts.collect::<Result<Vec<_>, Fault>>()?;
-    let capacity = counts.iter().copied().fold(MIN_POINTS, usize::max);
+    let counts = |field| {
+        let each = (0..entries.len()).map(|index| Ok(words(index, field, 0)?[0] as usize));
+        each.collect::<Result<Vec<_>, Fault>>()
+    };
     let is_given = |field: Field| entries.iter().any(|entry| entry[field as usize].is_some());
-    let hilly = Field::ALL.iter().any(|&field| field.is_of_hills() && is_given(field));
-    let layout = Layout { tracks: entries.len(), capacity, hilly };
+    let has_gates = is_given(Field::Position) || (entries.is_empty() && config.gates.gates);
+    let (counts, points) =
+        (counts(Field::Count)?, counts(if has_gates { Field::LineCount } else { Field::Count })?);
+    let layout = Layout {
+        tracks: entries.len(),
+        capacity: points.iter().copied().fold(MIN_POINTS, usize::max),
+        hilly: !has_gates && [Field::Height, Field::Bank].into_iter().any(is_given),
+        gates: if has_gates { counts.iter().copied().fold(2, usize::max) } else { 0 },
+    };
     stored::check_size(layout)?;
     let tracks = stored::tracks(layout, stored::configs(&config, changes)?, |field, target| {
         let each = (target.len() / entries.len().max(1)).max(1);
         target.par_chunks_mut(each).enumerate().try_for_each(|(index, target)| {
-            let given = words(index, field, counts[index])?;
+            let given =
+                words(index, field, if field.is_per_point() { &points } else { &counts }[index])?;
             target[..given.len()].copy_from_slice(&given);
             Ok(())
         })
@@ -174,14 +187,9 @@ pub fn read(text: &str) -> Result<(Tracks, Config), Fault> {
 fn fields(index: usize, entry: &RawValue) -> Result<(Vec<Option<&str>>, &str), Fault> {
     let object: BTreeMap<&str, &RawValue> = serde_json::from_str(entry.get())
         .map_err(|_| Fault::new(format!("track {index} is not an object of fields")))?;
-    let text = |field: &Field| match object.get(field.name()) {
-        None if !field.is_of_hills() => {
-            Err(Fault::new(format!("track {index}: `{}` is missing", field.name())))
-        }
-        value => Ok(value.map(|value| value.get())),
-    };
+    let text = |field: &Field| object.get(field.name()).map(|value| value.get());
     let changes = object.get(CONFIG_CHANGES).map_or(UNCHANGED, |changes| changes.get());
-    Ok((Field::ALL.iter().map(text).collect::<Result<_, _>>()?, changes))
+    Ok((Field::ALL.iter().map(text).collect(), changes))
 }
 
 /// The inverse of [`Nested`].
@@ -189,10 +197,12 @@ fn flatten<'a, T: Deserialize<'a> + bytemuck::Pod>(
     text: &'a str,
     shape: &[usize],
 ) -> Result<Vec<u32>, String> {
-    let values: Vec<T> = match shape.len() {
-        0 => serde_json::from_str(text).map(|one| vec![one]),
-        1 => serde_json::from_str(text),
-        _ => serde_json::from_str(text).map(Vec::<[T; 2]>::into_flattened),
+    let values: Vec<T> = match shape {
+        [] => serde_json::from_str(text).map(|one| vec![one]),
+        [_] => serde_json::from_str(text),
+        [_, 2] => serde_json::from_str(text).map(Vec::<[T; 2]>::into_flattened),
+        [_, 3] => serde_json::from_str(text).map(Vec::<[T; 3]>::into_flattened),
+        _ => serde_json::from_str(text).map(Vec::<[T; 4]>::into_flattened),
     }
     .map_err(|error| format!("is malformed: {error} of its value"))?;
     match shape.iter().product::<usize>() {

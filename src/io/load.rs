@@ -8,7 +8,7 @@ use super::export::destinations;
 use super::import::{self, Adjustment};
 use super::join::join;
 use super::read::{Contents, read};
-use super::save::{SaveOptions, check_metres};
+use super::save::{SaveOptions, check_metres, refuse_for_gates};
 use crate::{Config, Error, Result, Tracks};
 
 /// How to read a file.
@@ -41,6 +41,8 @@ pub enum Source {
     Road,
     /// Points alone.
     Centerline,
+    /// The gates of a course.
+    Gates,
 }
 
 /// The judged tracks of one or more files.
@@ -92,10 +94,9 @@ impl Loaded {
 }
 
 /// Reads an `.npz` or JSON file that hairpin wrote, or imports a table, cones, an occupancy map,
-/// GeoJSON, GPX, a DeepRacer `.npy` or an MPCC track.
+/// GeoJSON, GPX, a DeepRacer `.npy`, an MPCC track or lsy_drone_racing's TOML.
 ///
-/// [`Track::to_road`](crate::Track::to_road) with [`Pipeline::from_roads`](crate::Pipeline::from_roads)
-/// or [`Pipeline::set_roads`](crate::Pipeline::set_roads) puts the tracks on a device.
+/// [`Pipeline::from_tracks`](crate::Pipeline::from_tracks) puts the tracks on a device.
 ///
 /// # Errors
 ///
@@ -127,7 +128,23 @@ pub fn load_all(paths: &[impl AsRef<Path>], options: &LoadOptions) -> Result<Loa
     if let Some(track) = options.track {
         contents = vec![pick(contents, track)?];
     }
-    if options.relax || contents.iter().all(|(_, contents)| source(contents) != Source::Batch) {
+    let has_gates = |(_, contents): &(usize, Contents)| match contents {
+        Contents::Batch(tracks, _) => tracks.has_gates(),
+        _ => source(contents) == Source::Gates,
+    };
+    if contents.iter().any(has_gates) {
+        let LoadOptions { width, scale, relax, flat, .. } = *options;
+        refuse_for_gates([
+            ("width", width.is_some()),
+            ("scale", scale.is_some()),
+            ("relax", relax),
+            ("flat", flat),
+        ])?;
+    } else if options.config.gates.gates {
+        return Err(Error::Input("the config is for gate courses, and these are roads".into()));
+    } else if options.relax
+        || contents.iter().all(|(_, contents)| source(contents) != Source::Batch)
+    {
         let takes_half_width =
             |(_, contents): &(usize, Contents)| match (source(contents), options.width) {
                 (Source::Centerline, Some(width)) => {
@@ -187,6 +204,8 @@ fn pick(files: Vec<(usize, Contents)>, place: usize) -> Result<(usize, Contents)
             Contents::Outlines(mut outlines) if index < outlines.len() => {
                 return Ok((file, Contents::Outlines(vec![outlines.swap_remove(index)])));
             }
+            Contents::Gates(_) if index == 0 => return Ok((file, contents)),
+            Contents::Gates(_) => passed += 1,
             Contents::Batch(tracks, _) => passed += tracks.len(),
             Contents::Outlines(outlines) => passed += outlines.len(),
         }

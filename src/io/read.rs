@@ -10,12 +10,13 @@ use super::import::Outline;
 use super::import::formats::json::{self as other_json, JsonKind};
 use super::import::formats::{deepracer, xml, yaml};
 use super::stored::MAX_BATCH_BYTES;
-use super::{Format, csv, json, npz};
+use super::{Format, csv, json, lsy, npz};
 use crate::{Config, Result, Tracks};
 
 const MAX_JSON_BYTES: u64 = 512 << 20;
 /// For a table, GeoJSON, MPCC's JSON, GPX or `.npy`.
 const MAX_IMPORT_BYTES: u64 = 16 << 20;
+/// For YAML and TOML.
 const MAX_YAML_BYTES: u64 = 4 << 20;
 pub const MAX_IMAGE_BYTES: u64 = 256 << 20;
 
@@ -25,6 +26,8 @@ pub enum Contents {
     Batch(Tracks, Box<Config>),
     /// Anyone else's, before any `scale`.
     Outlines(Vec<Outline>),
+    /// One gate course, which has no line yet.
+    Gates(Box<lsy::GateFile>),
 }
 
 /// Adds the files that it reads to `files`.
@@ -56,6 +59,7 @@ fn read_file(
             files.extend(image);
             Ok(one(outline))
         }
+        "toml" => with_text(file, MAX_YAML_BYTES, lsy::read).map(|it| Contents::Gates(it.into())),
         "png" | "pgm" | "bmp" => Err(Fault::new(
             "this is an image, which has no scale: for an occupancy map, name its .yaml file",
         )),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use half::f16;
 
-use crate::pipeline::remeasured;
+use crate::pipeline::{judged_courses, remeasured};
 use crate::{Defects, Element, Field, Result, Track, Tracks};
 
 /// Tracks that are judged at a time.
@@ -16,6 +16,9 @@ const HALF_ERROR: f32 = 1e-2;
 
 /// `tracks` as a file of `f16` points gives them back.
 pub fn rounded(tracks: &Tracks) -> Result<Tracks> {
+    if tracks.has_gates() {
+        return Err(crate::Error::setting("f16", "is too coarse for the line of a gate course"));
+    }
     let round = |field: Field, words: &mut [u32]| {
         words.copy_from_slice(tracks.words(field));
         if field.is_per_point() && field.element() == Element::F32 {
@@ -32,7 +35,7 @@ pub fn rejudged(tracks: Tracks) -> Result<Tracks> {
     // For each track that changes, the new words of the fields that do.
     let mut changes: BTreeMap<usize, Vec<(Field, Vec<u32>)>> = BTreeMap::new();
     for indices in Vec::from_iter(0..tracks.len()).chunks(CHUNK) {
-        let fresh = remeasured(&tracks, indices)?;
+        let fresh = if tracks.has_gates() { judged_courses } else { remeasured }(&tracks, indices)?;
         for (stored, again) in indices.iter().flat_map(|&index| tracks.get(index)).zip(fresh.iter())
         {
             let is_edited = is_edited(stored, again);
@@ -67,7 +70,8 @@ pub fn rejudged(tracks: Tracks) -> Result<Tracks> {
 /// Whether the measures that were `stored` differ by more than rounding from those taken `again`.
 fn is_edited(stored: Track, again: Track) -> bool {
     let is_half = |number: &f32| f16::from_f32(*number).to_f32() == *number;
-    let is_rounded = stored.center().as_flattened().iter().chain(stored.arc_length()).all(is_half);
+    let is_rounded = stored.gates().is_none()
+        && stored.center().as_flattened().iter().chain(stored.arc_length()).all(is_half);
     let error = again.length() * if is_rounded { HALF_ERROR } else { SINGLE_ERROR };
     let is_off = |(old, new): (&f32, &f32)| (old - new).abs() > error;
     // A road whose width varies keeps its greatest, which is under twice its mean.

@@ -42,7 +42,7 @@ impl SaveOptions {
         let format = self.format.or(Format::of_path(path)).ok_or_else(|| {
             let names = Vec::from_iter(Format::all().map(Format::name)).join(", ");
             Error::Input(format!(
-                "{}: the extension must be .npz, .json, .svg, .png, .csv, .xodr, .glb, .xml, .usda or .yaml, or else \
+                "{}: the extension must be .npz, .json, .svg, .png, .csv, .xodr, .glb, .xml, .usda, .toml or .yaml, or else \
                  name a `format`: {names}",
                 path.display()
             ))
@@ -77,6 +77,23 @@ impl SaveOptions {
         }
         self.line.over(LineConfig::for_half_width(1.0)).check().map(|()| format)
     }
+
+    /// Refuses the options that only roads have a use for.
+    fn check_for_gates(&self) -> Result<()> {
+        let given = [
+            ("width", self.width.is_some()),
+            ("resolution", self.resolution.is_some()),
+            ("wall_height", self.wall_height.is_some()),
+            ("line", self.line.is_any()),
+        ];
+        refuse_for_gates(given)
+    }
+}
+
+/// Refuses the first of these options that is given.
+pub(super) fn refuse_for_gates<const N: usize>(options: [(&str, bool); N]) -> Result<()> {
+    let given = options.into_iter().find(|(_, is_given)| *is_given);
+    given.map_or(Ok(()), |(key, _)| Err(Error::setting(key, "does not apply to gate courses")))
 }
 
 pub(super) fn check_metres(key: &str, value: f64) -> Result<()> {
@@ -162,7 +179,12 @@ impl Writer {
         options: &SaveOptions,
     ) -> Result<Self> {
         let path = path.as_ref();
-        let sink = match options.format_for(path)? {
+        let format = options.format_for(path)?;
+        format.check_kind(config.gates.gates)?;
+        if config.gates.gates {
+            options.check_for_gates()?;
+        }
+        let sink = match format {
             Format::Npz => Sink::Npz(Box::new(NpzWriter::create(
                 path,
                 config,
@@ -171,7 +193,7 @@ impl Writer {
                 options.precision,
             )?)),
             Format::Json => Sink::Json(JsonWriter::create(path, config)?),
-            format @ (Format::Svg | Format::Png) => {
+            Format::Svg | Format::Png => {
                 Sheet::check_count(count)?;
                 Sink::Sheet {
                     path: path.to_owned(),
@@ -181,9 +203,7 @@ impl Writer {
                     metres: config.road.metres,
                 }
             }
-            format => {
-                Sink::Export(Box::new(Exporter::create(path, format, config, count, options)?))
-            }
+            _ => Sink::Export(Box::new(Exporter::create(path, format, config, count, options)?)),
         };
         Ok(Self { sink, count, tally: Tally::default() })
     }

@@ -9,7 +9,7 @@ use tiny_skia::{FillRule, LineJoin, Paint, PathBuilder, Pixmap, Stroke, Transfor
 use super::palette::{
     ASPHALT, Colour, GRASS, PAPER, PINK, RED, WHITE, YELLOW, of_height, of_slowness,
 };
-use super::{atomic, contours};
+use super::{atomic, contours, gate_picture};
 use crate::error::{Error, Result};
 use crate::query::{GridConfig, Grids, LineConfig, Output, RacingLine};
 use crate::{Device, DeviceTracks, Track};
@@ -29,14 +29,15 @@ const CELLS: std::ops::RangeInclusive<f32> = 120.0..=840.0;
 type Polyline = Vec<[f32; 2]>;
 
 /// Polylines in pixels: filled by the even-odd rule if `width` is `None`, else stroked.
-struct Mark {
-    lines: Vec<Polyline>,
-    colour: Colour,
-    width: Option<f32>,
+pub(super) struct Mark {
+    pub lines: Vec<Polyline>,
+    pub colour: Colour,
+    pub width: Option<f32>,
 }
 
 /// A drawing of tracks in a grid, each fitted to its cell. Invalid ones have a red ground,
-/// and hilly ones a map of their terrain: green where it is low, and brown where it is high.
+/// and hilly ones a map of their terrain: green where it is low, and brown where it is high. A gate course
+/// is seen from above and to one side, over its shadow.
 pub struct Sheet {
     size: [u32; 2],
     /// For each track, what it is and how it looks.
@@ -202,6 +203,9 @@ fn paint(track: Track, line: Option<RacingLine>, corner: [f32; 2], side: f32) ->
     let ground = [[near, near], [far, near], [far, far], [near, far]]
         .map(|[x, y]| [corner[0] + x, corner[1] + y]);
     let mut marks = vec![fill(vec![ground.to_vec()], if track.is_valid() { GRASS } else { PINK })];
+    if let Some(gates) = track.gates() {
+        marks.extend(gate_picture::paint(gates, corner.map(|at| at + 0.5 * side), 0.92 * side));
+    }
     if track.count() == 0 {
         return Ok(marks);
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::fault::Fault;
 use super::rejudge::rejudged;
 use crate::config::ConfigHistory;
+use crate::stages::gates::MAX_GATES;
 use crate::stages::road::{MAX_POINTS, MIN_POINTS};
 use crate::track::Layout;
 use crate::{Config, Element, Field, Tracks};
@@ -71,7 +72,7 @@ pub fn configs<'a>(
 /// Refuses a file whose tracks would take too much memory.
 pub fn check_size(layout: Layout) -> Result<(), Fault> {
     let Layout { tracks: len, capacity, .. } = layout;
-    check_capacity(capacity)?;
+    check_rows(layout)?;
     if len > layout.most_tracks((MAX_BATCH_BYTES / 4) as usize) {
         let limit = MAX_BATCH_BYTES >> 30;
         return Err(Fault::new(format!(
@@ -81,7 +82,12 @@ pub fn check_size(layout: Layout) -> Result<(), Fault> {
     Ok(())
 }
 
-fn check_capacity(capacity: usize) -> Result<(), Fault> {
+fn check_rows(Layout { capacity, gates, .. }: Layout) -> Result<(), Fault> {
+    if gates > MAX_GATES {
+        return Err(Fault::new(format!(
+            "it has {gates} gates to a course, and {MAX_GATES} is the most"
+        )));
+    }
     if (MIN_POINTS..=MAX_POINTS).contains(&capacity) {
         return Ok(());
     }
@@ -96,8 +102,8 @@ pub fn tracks(
     configs: ConfigHistory,
     mut fill: impl FnMut(Field, &mut [u32]) -> Result<(), Fault>,
 ) -> Result<Tracks, Fault> {
-    let Layout { tracks: len, capacity, .. } = layout;
-    check_capacity(capacity)?;
+    let len = layout.tracks;
+    check_rows(layout)?;
     let tracks = Tracks::from_fields(layout, configs, |field, words| {
         fill(field, words)
             .and_then(|()| check_numbers(field, words, len))
@@ -105,14 +111,18 @@ pub fn tracks(
     })?;
     for track in tracks.iter() {
         let index = track.index();
-        let count = tracks.words(Field::Count)[index] as usize;
         if track.is_valid() != track.defects().is_empty() {
             return Err(Fault::new(format!("track {index}: `valid` and `defects` disagree")));
         }
-        if !((MIN_POINTS..=capacity).contains(&count) || (count == 0 && !track.is_valid())) {
-            return Err(Fault::new(format!(
-                "track {index}: `count` is {count}, not {MIN_POINTS} to {capacity}"
-            )));
+        let fewest = [(Field::Center, MIN_POINTS), (Field::Line, MIN_POINTS), (Field::Position, 2)];
+        for (rows, fewest) in fewest.into_iter().filter(|(rows, _)| layout.has(*rows)) {
+            let (counter, most) = (rows.counted_by().unwrap_or(rows), layout.rows(rows));
+            let (name, count) = (counter.name(), tracks.words(counter)[index] as usize);
+            if !((fewest..=most).contains(&count) || (count == 0 && !track.is_valid())) {
+                return Err(Fault::new(format!(
+                    "track {index}: `{name}` is {count}, not {fewest} to {most}"
+                )));
+            }
         }
     }
     Ok(rejudged(tracks)?)
@@ -121,7 +131,7 @@ pub fn tracks(
 fn check_numbers(field: Field, words: &[u32], len: usize) -> Result<(), Fault> {
     let sane = |value: f64| value.abs() <= MAX_VALUE;
     let wrong = match field.element() {
-        Element::F32 if field.is_per_point() => {
+        Element::F32 if field.is_per_point() || field.is_of_gates() => {
             words.iter().position(|&word| !sane(f32::from_bits(word).into()))
         }
         Element::F32 => words.iter().position(|&word| !f32::from_bits(word).is_finite()),

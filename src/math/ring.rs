@@ -114,6 +114,18 @@ impl Ring {
         self.after(index).minus(self.before(index)).unit()
     }
 
+    /// The periodic cubic B-spline that has the points as its controls, from 0 to `count` along.
+    #[inline(always)]
+    pub fn b_spline(self, along: f32) -> Vec2 {
+        let index = floor_index(along, self.count - 1);
+        let (at, edge, t) = (self.at(index), self.edge(index), along - float(index));
+        let (bend, next_bend) =
+            (edge.minus(at.minus(self.before(index))), self.edge(index + 1).minus(edge));
+        let rest = 1.0f32 - t;
+        let bent = bend.times(rest * rest * rest).moved(next_bend, t * t * t);
+        at.plus(edge.times(t).moved(bent, 1.0f32 / 6.0f32))
+    }
+
     /// An index under twice the count, brought into the ring.
     #[inline(always)]
     pub fn wrap(self, index: usize) -> usize {

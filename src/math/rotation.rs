@@ -1,6 +1,6 @@
 //! A rotation in space, as a unit quaternion.
 
-use super::{Vec2, atan2, direction};
+use super::{Vec2, Vec3, atan2, direction};
 use crate::team::prelude::*;
 
 #[derive(CubeType, Clone, Copy, Debug, PartialEq)]
@@ -33,6 +33,36 @@ impl Rotation {
         let (grade, cross_slope) = (forward.dot(gradient), forward.cross(gradient));
         let roll = atan2(cross_slope, fma(grade, grade, 1.0).sqrt());
         Rotation::of_angles(atan2(forward.y, forward.x), atan2(-grade, 1.0), roll)
+    }
+
+    /// It, of unit length. A quaternion of zeros turns nothing.
+    #[inline(always)]
+    pub fn unit(self) -> Rotation {
+        let square = self.x * self.x + self.y * self.y + self.z * self.z + self.w * self.w;
+        let factor = rsqrt(max(square, TINY));
+        let w = select(square > TINY, factor * self.w, 1.0f32);
+        Rotation { x: factor * self.x, y: factor * self.y, z: factor * self.z, w }
+    }
+
+    #[inline(always)]
+    pub fn inverse(self) -> Rotation {
+        Rotation { x: -self.x, y: -self.y, z: -self.z, w: self.w }
+    }
+
+    /// `first`, and then this.
+    #[inline(always)]
+    pub fn after(self, first: Rotation) -> Rotation {
+        let (own, other) =
+            (Vec3::new(self.x, self.y, self.z), Vec3::new(first.x, first.y, first.z));
+        let axis = own.cross(other).moved(other, self.w).moved(own, first.w);
+        Rotation { x: axis.x, y: axis.y, z: axis.z, w: self.w * first.w - own.dot(other) }
+    }
+
+    #[inline(always)]
+    pub fn turn(self, vector: Vec3) -> Vec3 {
+        let axis = Vec3::new(self.x, self.y, self.z);
+        let twice = axis.cross(vector).times(2.0);
+        vector.moved(twice, self.w).moved(axis.cross(twice), 1.0)
     }
 
     #[inline(always)]

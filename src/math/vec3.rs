@@ -68,6 +68,25 @@ impl Vec3 {
     }
 
     #[inline(always)]
+    pub fn cross(self, other: Vec3) -> Vec3 {
+        Vec3::new(
+            self.y * other.z - self.z * other.y,
+            self.z * other.x - self.x * other.z,
+            self.plan().cross(other.plan()),
+        )
+    }
+
+    #[inline(always)]
+    pub fn abs(self) -> Vec3 {
+        Vec3::new(self.x.abs(), self.y.abs(), self.z.abs())
+    }
+
+    #[inline(always)]
+    pub fn length_squared(self) -> f32 {
+        self.dot(self)
+    }
+
+    #[inline(always)]
     pub fn length(self) -> f32 {
         self.dot(self).sqrt()
     }
@@ -76,5 +95,17 @@ impl Vec3 {
     #[inline(always)]
     pub fn unit(self) -> Vec3 {
         self.times(rsqrt(max(self.dot(self), TINY)))
+    }
+}
+
+impl From<[f32; 3]> for Vec3 {
+    fn from([x, y, z]: [f32; 3]) -> Self {
+        Self { x, y, z }
+    }
+}
+
+impl From<Vec3> for [f32; 3] {
+    fn from(Vec3 { x, y, z }: Vec3) -> Self {
+        [x, y, z]
     }
 }

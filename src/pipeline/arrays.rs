@@ -37,18 +37,15 @@ plain_kernel! {
 }
 
 impl DeviceTracks {
-    /// One array of the batch, with the shape that [`Field::shape`] gives. It shares the batch's
+    /// One array of the batch, with the shape that [`Tracks::shape`](crate::Tracks::shape) gives. It shares the batch's
     /// memory as a clone does, unless the batch is larger than the device's largest buffer.
     ///
     /// # Errors
     ///
-    /// The field is of hills and the batch is flat, or the array alone is larger than that buffer.
+    /// The field is of another kind of batch, or the array alone is larger than that buffer.
     pub fn field(&self, field: Field) -> Result<DeviceArray> {
         if !self.layout.has(field) {
-            return Err(Error::Input(format!(
-                "these tracks are flat, and have no `{}`",
-                field.name()
-            )));
+            return Err(Error::Input(self.lacks(field, field.name())));
         }
         let of_part = |part: &Part| DeviceArray {
             buffer: part.buffer.clone(),
@@ -57,17 +54,13 @@ impl DeviceTracks {
                 Element::Bool => part.layout.flags_offset(field, self.queue.flag_bytes()),
                 _ => 4 * part.layout.range(field, 0..0).start,
             },
-            shape: field.shape(part.layout.tracks, self.capacity()),
+            shape: part.layout.shape(field),
             element: field.element(),
         };
         if let [part] = self.parts.as_slice() {
             return Ok(of_part(part));
         }
-        let whole = DeviceArray::blank(
-            &self.queue,
-            field.shape(self.len(), self.capacity()),
-            field.element(),
-        )?;
+        let whole = DeviceArray::blank(&self.queue, self.layout.shape(field), field.element())?;
         let mut offset = 0;
         for array in self.parts.iter().map(of_part) {
             // SAFETY: the new array has room for every part's.
@@ -77,6 +70,27 @@ impl DeviceTracks {
             offset += array.bytes();
         }
         Ok(whole)
+    }
+
+    /// Why the batch has no `field`, nor the array `name` that follows from it.
+    pub(crate) fn lacks(&self, field: Field, name: &str) -> String {
+        let kind = match (self.has_gates(), field.is_of_hills()) {
+            (true, _) => "gate courses",
+            (false, true) => "flat",
+            (false, false) => "roads",
+        };
+        format!("these tracks are {kind}, and have no `{name}`")
+    }
+
+    /// Refuses a batch of gate courses.
+    pub(crate) fn check_roads(&self) -> Result<()> {
+        if self.has_gates() {
+            return Err(Error::Input(
+                "this is for roads, and these are gate courses: a `GateCourse` steps on them"
+                    .into(),
+            ));
+        }
+        Ok(())
     }
 
     /// The unit direction of travel at each point: `[tracks, capacity, 2]`.
@@ -98,6 +112,7 @@ impl DeviceTracks {
     }
 
     fn directions(&self, forward: bool) -> Result<DeviceArray> {
+        self.check_roads()?;
         let array =
             DeviceArray::blank(&self.queue, vec![self.len(), self.capacity(), 2], Element::F32)?;
         for part in &self.parts {

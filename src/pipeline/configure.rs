@@ -7,6 +7,7 @@ use crate::config::{Columns, Config, ConfigHistory, check_number};
 use crate::error::{Error, Result};
 use crate::settings::{Table, TableEntry};
 use crate::stages::road::PointLimits;
+use crate::track::Layout;
 
 impl Pipeline {
     /// Changes the config for tracks made from now on.
@@ -75,6 +76,18 @@ impl Pipeline {
 
     fn retune(&mut self, config: Config, columns: Columns) -> Result<()> {
         config.check()?;
+        let (gates, room) = (Layout::of(&config).gates, self.tracks.layout.gates);
+        if (gates == 0) != (room == 0) {
+            return Err(Error::setting(
+                "gates",
+                "cannot change: a pipeline holds roads or gate courses",
+            ));
+        } else if gates > room {
+            return Err(Error::setting(
+                "max_gates",
+                format!("cannot grow past the {room} that the pipeline started with"),
+            ));
+        }
         let needed = sizing::needed(&config, &columns)?;
         let limits = sizing::applied(&config, needed);
         if needed.points > self.allowed || limits.points > self.capacity() {
@@ -128,7 +141,8 @@ impl Pipeline {
         let (limits, mut table) = (sizing::applied(&config, needed), config.table());
         limits.write(&mut table);
         let next = self.tracks.configs.next_number();
-        let is_new = next == 0 || (&config, &columns) != (&self.config, &self.columns);
+        let is_new =
+            self.tracks.configs.is_new() || (&config, &columns) != (&self.config, &self.columns);
         table.set(ConfigHistory::NUMBER_KEY, TableEntry::Whole(next - u32::from(!is_new)));
         for (key, column) in &columns {
             table.set_column(config.varying(key)?.key, column);

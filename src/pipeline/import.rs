@@ -85,6 +85,7 @@ impl Pipeline {
         lines: impl Into<Input<'a>>,
         mask: Option<Input<'_>>,
     ) -> Result<()> {
+        self.tracks.check_roads()?;
         let (queue, len) = (&self.tracks.queue, self.len());
         let lines = lines.into().rows(queue, len, "lines", &[2])?;
         let mask = mask.map(|mask| mask.mask(queue, len, 1)).transpose()?;
@@ -132,6 +133,7 @@ impl Pipeline {
     }
 
     fn set_lines(&mut self, slots: &[usize], lines: &[ImportedLine], keep: bool) -> Result<()> {
+        self.tracks.check_roads()?;
         self.check_slots(slots, lines.len(), "lines")?;
         let capacity = self.capacity();
         let needed = needed(&sizing::with_columns(&self.config, &self.columns)?, lines, keep)?;

@@ -1,12 +1,14 @@
-//! The production kernel: from a seed to a judged road in its slot, retries included.
+//! The production kernel: from a seed to a judged road or gate course in its slot, retries included.
 
-use super::spec::{KernelSpec, scratch, workspace};
+use super::spec::{KernelSpec, gate_rows, scratch, workspace};
 use super::store::{clear_origin, store, store_config, store_with_hills};
+use super::store_gates::store_course;
 use crate::backend::{Kernel, LaunchShape, arguments};
 use crate::generators::{choose, draw};
 use crate::rng::{attempt_seed, next_seed, unreserved};
 use crate::settings::Values;
 use crate::stages::RoadParams;
+use crate::stages::gates::{Rules, build_course};
 use crate::stages::road::{PointLimits, build_road};
 use crate::team::JobExpand;
 use crate::team::prelude::*;
@@ -113,6 +115,31 @@ fn make(job: &Job, args: &MakeArgs, #[comptime] spec: KernelSpec) {
     }
 }
 
+/// Stores where the track in `slot` came from.
+#[cube]
+#[inline(always)]
+fn store_source(
+    job: &Job,
+    args: &MakeArgs,
+    slot: usize,
+    values: Values,
+    attempt: u32,
+    generator: usize,
+    #[comptime] spec: KernelSpec,
+) {
+    let batch = args.batch;
+    if leader() {
+        clear_origin(batch, slot);
+        store_config(batch, slot, values);
+        let (_seed, fresh) = seeds(job, args, slot);
+        args.fresh_seeds.set_word(batch.first + slot, fresh);
+        batch.set_word(slot, Field::Seed, values.seed);
+        batch.set_word(slot, Field::Attempts, attempt + 1);
+        batch.set_word(slot, Field::Generator, generator as u32);
+        batch.set_word(slot, Field::AnglesOk, scratch(job, spec).angles_ok.word(0usize));
+    }
+}
+
 /// Returns false if it stored an invalid track.
 #[cube]
 fn fill_slot(job: &Job, args: &MakeArgs, slot: usize, #[comptime] spec: KernelSpec) -> bool {
@@ -127,30 +154,45 @@ fn fill_slot(job: &Job, args: &MakeArgs, slot: usize, #[comptime] spec: KernelSp
             scratch.angles_ok.set_word(0usize, 1u32);
         }
         draw(scratch, values, attempt_seed(seed, attempt), generator, spec.generators);
-        let limits = PointLimits::read(values);
-        let road =
-            build_road(team, space, scratch.line, scratch.spare, limits, values, spec.splined);
-        if is_interrupted(team) {
-            break;
-        }
-        if (road.verdict.defects == 0) | (attempt + 1 == end) {
-            if leader() {
-                clear_origin(batch, slot);
-                store_config(batch, slot, values);
-                let (_seed, fresh) = seeds(job, args, slot);
-                args.fresh_seeds.set_word(batch.first + slot, fresh);
-                batch.set_word(slot, Field::Seed, seed);
-                batch.set_word(slot, Field::Attempts, attempt + 1);
-                batch.set_word(slot, Field::Generator, generator as u32);
-                batch.set_word(slot, Field::AnglesOk, scratch.angles_ok.word(0usize));
+        let is_last = attempt + 1 == end;
+        if comptime!(spec.gates == 0) {
+            let limits = PointLimits::read(values);
+            let road =
+                build_road(team, space, scratch.line, scratch.spare, limits, values, spec.splined);
+            if is_interrupted(team) {
+                break;
             }
-            if comptime!(spec.hilly) {
-                store_with_hills(team, batch, slot, space, road, values);
-            } else {
-                store(team, batch, slot, space, road);
+            if (road.verdict.defects == 0) | is_last {
+                store_source(job, args, slot, values, attempt, generator, spec);
+                if comptime!(spec.hilly) {
+                    store_with_hills(team, batch, slot, space, road, values);
+                } else {
+                    store(team, batch, slot, space, road);
+                }
+                is_done = road.verdict.defects == 0;
+                break;
             }
-            is_done = road.verdict.defects == 0;
-            break;
+        } else {
+            let gates = gate_rows(job, spec);
+            let course = build_course(
+                team,
+                space,
+                scratch.line,
+                scratch.spare,
+                gates,
+                values,
+                attempt,
+                is_last,
+            );
+            if is_interrupted(team) {
+                break;
+            }
+            if (course.defects == 0) | is_last {
+                store_source(job, args, slot, values, attempt, generator, spec);
+                store_course(team, batch, slot, gates, course, Rules::read(values), space.spare());
+                is_done = course.defects == 0;
+                break;
+            }
         }
     }
     is_done

@@ -5,16 +5,19 @@ mod batches;
 mod centerlines;
 mod configure;
 mod fill;
+mod gate_line;
 mod import;
 mod import_kernel;
 mod lines;
 mod make;
+mod own_gates;
 mod remeasure;
 mod resident;
 mod seeds;
 mod sizing;
 mod spec;
 mod store;
+mod store_gates;
 #[cfg(feature = "python")]
 mod worker;
 
@@ -23,6 +26,7 @@ pub use centerlines::centerlines;
 pub(crate) use remeasure::remeasured;
 pub use resident::DeviceTracks;
 pub use seeds::Seeds;
+pub(crate) use store_gates::{judged_courses, rules_of, stored_size};
 
 use self::spec::KernelSpec;
 use crate::backend::{Buffer, Device, Interrupt};
@@ -112,22 +116,33 @@ impl Pipeline {
 
     fn layout(config: &Config, needed: PointLimits, tracks: usize) -> Layout {
         let capacity = sizing::applied(config, needed).points;
-        Layout { tracks, capacity, hilly: config.hills.is_any() }
+        Layout { tracks, capacity, ..Layout::of(config) }
     }
 
     fn empty(config: &Config, needed: PointLimits, len: usize, device: &Device) -> Result<Self> {
-        let PointLimits { beads, points } = sizing::applied(config, needed);
         let tracks = DeviceTracks::empty(device, Self::layout(config, needed, len))?;
+        Self::holding(config, needed, tracks, false)
+    }
+
+    /// `tracks` have the capacity that the config calls for, and its gates.
+    fn holding(
+        config: &Config,
+        needed: PointLimits,
+        tracks: DeviceTracks,
+        is_imported: bool,
+    ) -> Result<Self> {
+        let (PointLimits { beads, points }, len) = (sizing::applied(config, needed), tracks.len());
+        let spec = KernelSpec::new(config, beads.max(points), tracks.device());
         let mut pipeline = Self {
             config: config.clone(),
             columns: Columns::new(),
             needed,
             allowed: points.max(needed.points),
-            spec: KernelSpec::new(config, beads.max(points), device),
+            spec: KernelSpec { hilly: tracks.is_hilly(), ..spec },
             table: tracks.queue.allocate_temporary(0)?,
             fresh_seeds: tracks.queue.upload(&Vec::from_iter(Seeds::run(0, len).iter()))?,
             is_seeded: false,
-            is_imported: false,
+            is_imported,
             tracks,
         };
         pipeline.adopt(config.clone(), Columns::new(), needed).map(|()| pipeline)

@@ -193,6 +193,11 @@ impl DeviceTracks {
         self.layout.hilly
     }
 
+    /// Whether it holds gate courses, and not roads.
+    pub fn has_gates(&self) -> bool {
+        self.layout.gates != 0
+    }
+
     /// Where the tracks are.
     pub fn device(&self) -> &Device {
         self.queue.device()

@@ -39,6 +39,9 @@ pub fn with_columns(config: &Config, columns: &Columns) -> Result<Config> {
 /// The limits that fit the tracks of a checked config.
 pub fn needed(config: &Config, columns: &Columns) -> Result<PointLimits> {
     let mut largest = with_columns(config, columns)?;
+    if config.gates.gates {
+        return largest.gates.point_limits();
+    }
     let (scale, half_width) = (largest.shape.scale.high(), largest.road.half_width);
     largest.shape.scale = Param::Fixed(scale);
     if let Some([low, high]) = &mut largest.generators.bezier.scale_range {
@@ -112,6 +115,9 @@ pub fn applied(config: &Config, needed: PointLimits) -> PointLimits {
     let Some(points) = config.road.capacity.map(|capacity| capacity as usize) else {
         return needed;
     };
+    if config.gates.gates {
+        return PointLimits { beads: needed.beads.min(points), points };
+    }
     let in_proportion = (needed.beads * points / needed.points).clamp(needed.beads, MAX_POINTS);
     PointLimits {
         beads: if config.road.spacing.is_some() { in_proportion } else { points },

@@ -5,9 +5,11 @@ use crate::config::Config;
 use crate::generators::{Generator, GeneratorScratch, ScratchSize, Traits};
 use crate::math::{Padding, ScratchRows};
 use crate::stages::Workspace;
+use crate::stages::gates::GateRows;
 use crate::stages::relax::ROUND;
 use crate::team::MAX_UNITS;
 use crate::team::prelude::*;
+use crate::track::Layout;
 
 /// Words at the start, for a generator's notes.
 const NOTES: usize = 16;
@@ -34,6 +36,8 @@ pub struct KernelSpec {
     pub splined: bool,
     /// The batch is hilly.
     pub hilly: bool,
+    /// The most gates, or 0 for roads.
+    pub gates: usize,
     pub padding: Padding,
 }
 
@@ -47,6 +51,7 @@ impl KernelSpec {
             splined: config.road.spacing.is_some()
                 || (config.bounds.min_radius.is_some() && config.relax.iters > 0),
             hilly: config.hills.is_any(),
+            gates: Layout::of(config).gates,
             padding: device.padding(),
         }
     }
@@ -59,6 +64,7 @@ impl KernelSpec {
             points: self.points.max(earlier.points),
             splined: self.splined || earlier.splined,
             hilly: self.hilly || earlier.hilly,
+            gates: self.gates.max(earlier.gates),
             ..self
         }
     }
@@ -71,11 +77,17 @@ impl KernelSpec {
                 .max(Workspace::early_words(self.points, self.padding))
     }
 
+    fn gates_start(self) -> usize {
+        NOTES + Workspace::words(self.points, self.padding)
+    }
+
     pub fn shape(self) -> LaunchShape {
         let scratch_words = (self.line_start() + LINE_ROWS * self.padding.stride(self.line))
-            .max(NOTES + Workspace::words(self.points, self.padding));
+            .max(self.gates_start() + GateRows::words(self.gates));
         // Capacity is for the rare long track. Most have under 0.7 of it, and idle units cost.
-        let width = if self.is_slow() { MAX_UNITS } else { self.points * 7 / 10 };
+        // Most of a gate course's work is on the few beads of its route.
+        let usual = if self.gates == 0 { self.points * 7 / 10 } else { self.points / 8 };
+        let width = if self.is_slow() { MAX_UNITS } else { usual };
         LaunchShape::Team { width: width.max(64), scratch_words }
     }
 
@@ -85,7 +97,7 @@ impl KernelSpec {
 
     /// Sweeps mostly wait, so on an H100 more cubes win although a few values spill.
     pub fn resident_units(self) -> usize {
-        if self.traits().any(|traits| traits.large) { 640 } else { 1280 }
+        if self.gates != 0 || self.traits().any(|traits| traits.large) { 640 } else { 1280 }
     }
 
     /// How many times longer than [`KernelSpec::grain`] supposes one attempt can take.
@@ -131,4 +143,10 @@ pub fn scratch(job: &Job, #[comptime] spec: KernelSpec) -> GeneratorScratch {
 pub fn workspace(job: &Job, #[comptime] spec: KernelSpec) -> Workspace {
     let stride = comptime!(spec.padding.stride(spec.points));
     Workspace { rows: ScratchRows::new(job.scratch.skip(NOTES), stride) }
+}
+
+#[cube]
+#[inline(always)]
+pub fn gate_rows(job: &Job, #[comptime] spec: KernelSpec) -> GateRows {
+    GateRows::new(job.scratch.skip(spec.gates_start()), spec.gates)
 }

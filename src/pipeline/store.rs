@@ -10,7 +10,7 @@ use crate::stages::Workspace;
 use crate::stages::hills::raise;
 use crate::stages::road::FinishedRoad;
 use crate::team::prelude::*;
-use crate::track::{BatchView, Defects, Field, NO_GENERATOR, complete};
+use crate::track::{BatchView, Defects, Field, NO_GENERATOR, complete_as};
 
 /// The defects that leave a slot with no points.
 const EMPTY: u32 = Defects::TOO_LONG.union(Defects::DEGENERATE).union(Defects::NOT_FINITE).bits();
@@ -38,7 +38,7 @@ fn store_numbers(row: Words, count: usize, out: Words) {
 #[multiversion(targets = "simd")]
 pub fn store(team: Team, batch: BatchView, slot: usize, space: Workspace, road: FinishedRoad) {
     store_plan(team, batch, slot, space, road);
-    complete(team, batch, slot);
+    complete_as(team, batch, slot, false);
 }
 
 /// Likewise, with the hills of its config.
@@ -58,7 +58,7 @@ pub fn store_with_hills(
         raise(team, space, road.strip.center, road.half_width, values, heights, banks);
     }
     team.sync_buffers();
-    complete(team, batch, slot);
+    complete_as(team, batch, slot, false);
 }
 
 #[cube]
@@ -128,12 +128,12 @@ fn clear(job: &Job, args: &ClearArgs) {
     // On the host an empty slot's points are zeros already, and new memory stays unmapped.
     let mut has_points = true;
     if !on_device() {
-        has_points = batch.count(slot) != 0;
+        has_points = batch.word(slot, Field::Count) != 0;
     }
     #[unroll]
     for position in 0..FIELDS {
         let field = comptime!(Field::ALL[position]);
-        if batch.has(field) & (has_points | !field.is_per_point()) {
+        if batch.has(field) & (has_points | comptime!(field.counted_by().is_none())) {
             for word in each(batch.words_per_track(field)) {
                 batch.field(slot, field).set_word(word, 0u32);
             }

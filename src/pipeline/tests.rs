@@ -36,6 +36,7 @@ fn nvrtc_compiles_the_other_track_kernels() {
     assert_spills_little(narrow, "narrow");
     assert_spills_little(spec(&Config::preset("grand-prix").unwrap()), "grand-prix");
     assert_spills_little(long, "long");
+    assert_spills_little(spec(&Config::preset("fpv").unwrap()), "gates");
     let hilly = KernelSpec { hilly: true, ..spec(&Config::default()) };
     assert_spills_little(hilly, "hilly");
     assert_compiles(Import { spec: hilly, source: Source::Roads }, "import-hilly-roads");

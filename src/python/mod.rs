@@ -4,6 +4,7 @@
 //! bytes and DLPack capsules, and checks whatever memory safety rests on.
 
 mod array;
+mod cars;
 mod config;
 mod course;
 mod files;
@@ -27,9 +28,11 @@ mod native {
     #[pymodule_export]
     use super::array::Array;
     #[pymodule_export]
+    use super::cars::{Cars, bicycle_for};
+    #[pymodule_export]
     use super::config::{Config, Device, Seeds, devices, look_for_nvrtc_in};
     #[pymodule_export]
-    use super::course::{Cars, Course, bicycle_for};
+    use super::course::{Course, GateCourse};
     #[pymodule_export]
     use super::files::{load, save};
     #[pymodule_export]
@@ -50,11 +53,13 @@ mod native {
     #[pymodule_init]
     fn add_lists(module: &Bound<PyModule>) -> PyResult<()> {
         let generators = crate::Generator::ALL.iter().map(|generator| generator.name());
-        let presets = crate::Preset::ALL.iter().map(|preset| (preset.name, preset.about));
+        let presets =
+            |all: &[crate::Preset]| Vec::from_iter(all.iter().map(|it| (it.name, it.about)));
         let defects = crate::Defects::all().iter_names().map(|(name, bit)| (name, bit.bits()));
         module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
         module.add("GENERATORS", Vec::from_iter(generators))?;
-        module.add("PRESETS", Vec::from_iter(presets))?;
+        module.add("PRESETS", presets(crate::Preset::ALL))?;
+        module.add("GATE_PRESETS", presets(crate::Preset::GATES))?;
         module.add("FORMATS", Vec::from_iter(Format::all().map(Format::name)))?;
         module.add(
             "OUTPUTS",

@@ -123,6 +123,12 @@ impl Pipeline {
         Self::build(py, device, |on| crate::Pipeline::from_roads(&config.0, &roads, on))
     }
 
+    #[staticmethod]
+    fn from_tracks(py: Python, tracks: &Tracks, device: &Device) -> PyResult<Self> {
+        let tracks = tracks.with(py, crate::DeviceTracks::download)?;
+        Self::build(py, device, |on| crate::Pipeline::from_tracks(&tracks, on))
+    }
+
     fn config(&self, py: Python) -> PyResult<Config> {
         self.0.with(py, |pipeline| Ok(Config(pipeline.config().clone())))
     }

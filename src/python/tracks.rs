@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::sync::Arc;
 
+use pyo3::exceptions::PyAttributeError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
@@ -16,19 +17,20 @@ use crate::io::join::join;
 use crate::io::{Sheet, findings, frame, stored};
 use crate::query::Body;
 use crate::track::Layout;
-use crate::{DeviceArray, DeviceTracks, Error, Field, Result, Track};
+use crate::{DeviceArray, DeviceTracks, Error, Field, Gate, Result, Track};
 
-/// Each stored array's name, its type and shape in words, its description, and whether it has a row
-/// for each point.
-pub fn fields() -> Vec<(&'static str, String, &'static str, bool)> {
-    let describe =
-        |field: &Field| (field.name(), field.type_and_shape(), field.about(), field.is_per_point());
+/// Each stored array's name, its type and shape in words, its description, and the array that counts any
+/// rows that it has.
+pub fn fields() -> Vec<(&'static str, String, &'static str, Option<&'static str>)> {
+    let describe = |field: &Field| {
+        (field.name(), field.type_and_shape(), field.about(), field.counted_by().map(Field::name))
+    };
     Field::ALL.iter().map(describe).collect()
 }
 
-/// A pickled batch: its fields end to end, its capacity, whether it is hilly, and how each track's
-/// config differs from its own.
-type Parts<Bytes> = (Bytes, u16, bool, Vec<String>);
+/// A pickled batch: its fields end to end, its capacity, whether it is hilly, its rows for gates, and how
+/// each track's config differs from its own.
+type Parts<Bytes> = (Bytes, u16, bool, u8, Vec<String>);
 
 enum Source {
     Snapshot(DeviceTracks, Arc<crate::Config>),
@@ -117,19 +119,40 @@ impl Tracks {
         Device(self.queue.device().clone())
     }
 
-    /// `None` for one of hills, if the batch is flat.
-    fn array(&self, py: Python, name: &str) -> PyResult<Option<Array>> {
+    fn array(&self, py: Python, name: &str) -> PyResult<Array> {
         let field = Field::ALL.iter().find(|field| field.name() == name);
-        let array = self.with(py, |tracks| match (field, name) {
-            (Some(&field), _) if !tracks.layout.has(field) => Ok(None),
-            (Some(&field), _) => {
-                Ok(Some(DeviceArray { element: field.exported_element(), ..tracks.field(field)? }))
+        let array = self.with(py, |tracks| {
+            let source = field.copied().unwrap_or(Field::Center);
+            if !tracks.layout.has(source) {
+                return Ok(Err(tracks.lacks(source, name)));
             }
-            (None, "tangent") => tracks.tangents().map(Some),
-            (None, "normal") => tracks.normals().map(Some),
-            _ => Err(Error::Input(format!("there is no array `{name}`"))),
+            Ok(Ok(match (field, name) {
+                (Some(&field), _) => {
+                    DeviceArray { element: field.exported_element(), ..tracks.field(field)? }
+                }
+                (None, "tangent") => tracks.tangents()?,
+                _ => tracks.normals()?,
+            }))
         })?;
-        Ok(array.map(Array::from))
+        array.map(Array::from).map_err(PyAttributeError::new_err)
+    }
+
+    /// Courses of rows of a position and an orientation, as `f32`.
+    #[staticmethod]
+    fn from_gates(
+        py: Python,
+        config: &Config,
+        courses: Vec<PyBackedBytes>,
+        device: &Device,
+    ) -> PyResult<Self> {
+        let gate =
+            |[x, y, z, orientation @ ..]: [f32; 7]| Gate { position: [x, y, z], orientation };
+        let gates = |bytes: &PyBackedBytes| {
+            Vec::from_iter(bytemuck::pod_collect_to_vec(bytes).into_iter().map(gate))
+        };
+        let courses = Vec::from_iter(courses.iter().map(gates));
+        let tracks = work(py, || crate::Tracks::from_gates(&config.0, &courses))?;
+        Self::upload(py, &tracks, &config.0, device)
     }
 
     fn select(&self, py: Python, indices: Vec<usize>) -> PyResult<Self> {
@@ -218,7 +241,13 @@ impl Tracks {
             );
             let changes =
                 stored::config_changes(&host, config).iter().map(ToString::to_string).collect();
-            Ok((bytes.concat(), host.capacity() as u16, host.is_hilly(), changes))
+            Ok((
+                bytes.concat(),
+                host.capacity() as u16,
+                host.is_hilly(),
+                host.layout().gates as u8,
+                changes,
+            ))
         })
     }
 
@@ -229,8 +258,9 @@ impl Tracks {
         config: &Config,
         device: &Device,
     ) -> PyResult<Self> {
-        let (bytes, capacity, hilly, changes) = parts;
-        let layout = Layout { tracks: changes.len(), capacity: capacity.into(), hilly };
+        let (bytes, capacity, hilly, gates, changes) = parts;
+        let layout =
+            Layout { tracks: changes.len(), capacity: capacity.into(), hilly, gates: gates.into() };
         let unpickle = || {
             let words = layout.fields().map(|field| layout.range(field, 0..layout.tracks).len());
             if bytes.len() != 4 * words.sum::<usize>() {

@@ -17,7 +17,8 @@ named_arrays! {
     /// False if the pose was NaN or infinite, the slot is empty, or a course's generated track is
     /// invalid. That row is then `collided` and `off_road`, and otherwise zero.
     Answered "answered": [Bool; 1],
-    /// Distance along the lap of the centerline's nearest point, in [0, length).
+    /// Distance along the lap of the centerline's nearest point, in [0, length). For a drone, that of
+    /// the line's nearest point between the last gate and the next.
     ArcLength "arc_length": [F32; 1],
     /// Distance from that point, positive to the left.
     Offset "offset": [F32; 1],
@@ -27,13 +28,15 @@ named_arrays! {
     LeftDistance "left_distance": [F32; 1],
     /// Distance to the right border, negative beyond it.
     RightDistance "right_distance": [F32; 1],
-    /// The gap between the body and the borders, or minus the depth to which it is over one.
+    /// The gap between the body and the borders, or minus the depth to which it is over one. For a
+    /// drone, the gap to the nearest frame or to the floor.
     Clearance "clearance": [F32; 1],
     /// The point of a border at which that is measured.
     Nearest "nearest": [F32; 2],
     /// The unit vector along which the body gets clear of that point, into the road.
     Normal "normal": [F32; 2],
-    /// Whether the clearance from the borders or from a disc is negative.
+    /// Whether the clearance from the borders or from a disc is negative; or whether a drone touched a
+    /// frame or the floor at any time in this step.
     Collided "collided": [Bool; 1],
     /// The gap between the body and the nearest disc, negative if they overlap.
     DiscClearance "disc_clearance": [F32; 1],
@@ -55,11 +58,11 @@ named_arrays! {
     Gain "gain": [F32; 1],
     /// The sum of the gains since the reset.
     Progress "progress": [F32; 1],
-    /// Checkpoints passed in order since the reset.
+    /// Checkpoints or gates passed in order since the reset.
     Checkpoints "checkpoints": [U32; 1],
     /// Laps completed since the reset.
     Laps "laps": [U32; 1],
-    /// Whether this step moved against the direction of the road.
+    /// Whether this step moved against the direction of the road, or backwards through a gate.
     WrongWay "wrong_way": [Bool; 1],
     /// Whether any of this step's straight line was off the road.
     OffRoad "off_road": [Bool; 1],
@@ -86,8 +89,24 @@ named_arrays! {
     AheadGrade "ahead_grade": [F32; 1],
     /// For each distance ahead, the banking in radians, positive with the left border higher.
     AheadBank "ahead_bank": [F32; 1],
+    /// How many gates this step passed in their turn.
+    Passed "passed": [U32; 1],
+    /// Whether this step went past the next gate, within two widths of its frame from its centre.
+    Missed "missed": [Bool; 1],
+    /// Whether this step went forwards through a gate out of turn.
+    WrongGate "wrong_gate": [Bool; 1],
+    /// Whether the drone's sphere reaches through the arena's walls or ceiling.
+    OutsideArena "outside_arena": [Bool; 1],
+    /// The gate to pass next.
+    Target "target": [U32; 1],
+    /// The centres of the next gates, in the drone's frame.
+    GatePositions "gate_positions": [F32; 3],
+    /// Their quaternions x, y, z, w, in the drone's frame.
+    GateOrientations "gate_orientations": [F32; 4],
     /// x, y and heading.
     Poses "poses": [F32; 3],
+    /// x, y and z, and then a quaternion x, y, z, w.
+    DronePoses "drone_poses": [F32; 7],
     /// How many of the rows of a border or of a racing line are in use.
     Count "count": [U32; 1],
     /// A speed.
@@ -123,10 +142,10 @@ const OUTPUTS: usize = Output::Poses as usize;
 /// A directory has two words for each output: where it starts, and its numbers in a row.
 pub const DIRECTORY_WORDS: usize = 2 * OUTPUTS;
 
-/// A bit for each output that is made of flags, which are among the first 32.
-fn flag_outputs() -> u32 {
-    let flags = Output::ALL[..OUTPUTS].iter().filter(|output| output.element() == Element::Bool);
-    flags.map(|&output| 1 << output as u32).sum()
+/// A bit for each of the 32 outputs from `first` on that is made of flags.
+fn flag_outputs(first: usize) -> u32 {
+    let outputs = Output::ALL[first..OUTPUTS].iter().zip(0..32);
+    outputs.filter(|(output, _)| output.element() == Element::Bool).map(|(_, bit)| 1 << bit).sum()
 }
 
 struct Entry {
@@ -350,8 +369,12 @@ impl AnswerRow {
         for number in 0..OUTPUTS {
             let start = self.start(number);
             for index in start..start + self.directory.word(2 * number + 1) as usize {
-                let bit = (comptime!(flag_outputs()).runtime() >> (number % 32) as u32) & 1;
-                if (number < 32) & (bit != 0) {
+                let flags = select(
+                    number < 32,
+                    comptime!(flag_outputs(0)).runtime(),
+                    comptime!(flag_outputs(32)).runtime(),
+                );
+                if (flags >> (number % 32) as u32) & 1 != 0 {
                     self.flags.set(
                         index,
                         (number == Output::Collided as usize)

@@ -3,7 +3,7 @@
 use super::edge_search::{rank, value_of_rank};
 use super::kept::{Kept, Revisions};
 use super::lap::Lap;
-use super::terrain::{Patch, survey};
+use super::terrain::{NearbyPoints, sample_ground};
 use super::{Answers, Output, POSITIVE, check};
 use crate::backend::{Given, Jobs, arguments, plain_kernel};
 use crate::error::{Error, Result};
@@ -100,14 +100,14 @@ impl Nodes {
 /// A run is a square of so many nodes a side, which all have the same edges near them.
 #[cube]
 #[inline(always)]
-fn tile_side() -> usize {
+fn square_side() -> usize {
     select(on_device(), 1usize, 4usize)
 }
 
 #[cube]
 #[inline(always)]
-fn fill_tile(args: &GridArgs, lap: Lap, nodes: Nodes, track: usize, column: usize, row: usize) {
-    let side = tile_side();
+fn fill_square(args: &GridArgs, lap: Lap, nodes: Nodes, track: usize, column: usize, row: usize) {
+    let side = square_side();
     let mut found = Vectors::zeros();
     if lap.count != 0 {
         let mut points = Vectors::zeros();
@@ -119,9 +119,12 @@ fn fill_tile(args: &GridArgs, lap: Lap, nodes: Nodes, track: usize, column: usiz
         }
         let half = 0.5f32 * float(side - 1);
         let middle = nodes.at(float(column) + half, float(row) + half);
-        let surveyed = survey(lap, Patch { points, middle, radius: 1.415f32 * half * nodes.step });
+        let sampled = sample_ground(
+            lap,
+            NearbyPoints { points, middle, radius: 1.415f32 * half * nodes.step },
+        );
         for lane in lanes() {
-            found.set(lane, surveyed.get(lane));
+            found.set(lane, sampled.get(lane));
         }
     }
     for lane in lanes() {
@@ -141,7 +144,7 @@ fn fill_grids(job: &Job, args: &GridArgs) {
     let (slot, first_row) = (job.index / bands, job.index % bands * BAND);
     let track = args.batch.first + slot;
     if args.revisions.is_stale(track, args.batch, slot) {
-        let (lap, side) = (Lap::new(args.batch, slot), tile_side());
+        let (lap, side) = (Lap::new(args.batch, slot), square_side());
         let nodes = Nodes::of(job.team, args, lap);
         if leader() & (first_row == 0) {
             put_point(args.corners, track, nodes.corner);
@@ -149,8 +152,15 @@ fn fill_grids(job: &Job, args: &GridArgs) {
         }
         // Down the band first, so that the units of a plane have nodes close together.
         let down = (args.rows - first_row).min(BAND).div_ceil(side);
-        for tile in each(down * args.columns.div_ceil(side)) {
-            fill_tile(args, lap, nodes, track, tile / down * side, first_row + tile % down * side);
+        for square in each(down * args.columns.div_ceil(side)) {
+            fill_square(
+                args,
+                lap,
+                nodes,
+                track,
+                square / down * side,
+                first_row + square % down * side,
+            );
         }
     }
 }

@@ -4,7 +4,7 @@ use super::answers::{AnswerRow, Output};
 use super::cell::{CELL_TRIES, Cell};
 use super::lap::Lap;
 use super::pose::Pose;
-use super::terrain::{Patch, survey};
+use super::terrain::{NearbyPoints, sample_ground};
 use crate::math::{Rotation, Vec2, Vec3, Vectors};
 use crate::team::prelude::*;
 
@@ -29,7 +29,7 @@ fn probe_terrain(lap: Lap, point: Vec2) -> Vec3 {
             ways.set(lane, Vec2::new(east, north));
             points.set(lane, point.moved(Vec2::new(east, north), step));
         }
-        let found = survey(lap, Patch { points, middle: point, radius: step });
+        let found = sample_ground(lap, NearbyPoints { points, middle: point, radius: step });
         for lane in lanes() {
             let own = select(run * run_width() + lane == 0, 1.0f32, 0.0f32);
             sum = sum.moved(Vec3::above(ways.get(lane), own), found.get(lane).x);

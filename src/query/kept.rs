@@ -25,6 +25,7 @@ impl Kept {
         lead: &[usize],
         outputs: impl IntoIterator<Item = (Output, Axes)>,
     ) -> Result<Self> {
+        tracks.check_roads()?;
         let outputs = outputs.into_iter().chain([(Output::Revision, Axes::default())]);
         let answers =
             Answers::blank(&tracks.queue, &AnswerLayout::new(&tracks.queue, lead, outputs)?)?;

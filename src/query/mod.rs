@@ -24,6 +24,7 @@
 //! # Ok::<(), hairpin::Error>(())
 //! ```
 
+mod agent_state;
 mod agents;
 mod ahead;
 mod answers;
@@ -38,6 +39,7 @@ mod coordinates;
 mod course;
 mod discs;
 mod edge_search;
+mod gates;
 mod grids;
 mod ground;
 mod kept;
@@ -61,6 +63,9 @@ pub use border_poses::BorderPoses;
 pub use collide::Body;
 pub use course::{Course, CourseConfig, Respawn};
 pub use discs::Discs;
+#[cfg(feature = "python")]
+pub(crate) use gates::Drones;
+pub use gates::{GateCourse, GateCourseConfig};
 pub(crate) use grids::MAX_GRID_SIDE;
 pub use grids::{GridConfig, Grids};
 pub use line::{LineConfig, LineOptions, Objective, RacingLine, RacingLines};
@@ -92,12 +97,22 @@ fn check(key: &str, value: f32, allowed: RangeInclusive<f32>) -> Result<()> {
 }
 
 impl DeviceTracks {
+    /// [`Self::launch_on_any`], for a kernel that reads roads.
+    unsafe fn launch<'a, K: Kernel>(
+        &'a self,
+        kernel: K,
+        per_track: impl Into<Jobs>,
+        args: impl Fn(Given<'a, BatchView>) -> Given<'a, K::Args>,
+    ) -> Result<()> {
+        self.check_roads().and_then(|()| unsafe { self.launch_on_any(kernel, per_track, args) })
+    }
+
     /// Runs `kernel` on each part of the batch, with the jobs `per_track` for each of its tracks.
     ///
     /// # Safety
     ///
     /// That of `Queue::launch`, and the kernel only reads the batch.
-    unsafe fn launch<'a, K: Kernel>(
+    unsafe fn launch_on_any<'a, K: Kernel>(
         &'a self,
         kernel: K,
         per_track: impl Into<Jobs>,
@@ -142,6 +157,8 @@ fn nvrtc_compiles_the_queries() {
         let kernel = line::PlanLines { rows, hilly, padding: crate::math::Padding::Tight };
         assert_compiles(kernel, &format!("lines-{rows}-hilly-{hilly}"));
     }
+    assert_compiles(gates::StepDrones, "step-drones");
+    assert_compiles(gates::ResetDrones, "reset-drones");
     assert_compiles(grids::FillGrids, "grids");
     assert_compiles(walls::BuildWalls, "walls");
     assert_compiles(coordinates::PlaceCoordinates, "coordinates");

@@ -80,6 +80,49 @@ arguments! {
     }
 }
 
+/// Where one agent starts.
+#[derive(CubeType, Clone, Copy)]
+pub struct Start {
+    pub arc: f32,
+    /// The share of the way to the left border, or if negative, to the right.
+    pub aside: f32,
+    /// From the heading of the road.
+    pub turned: f32,
+}
+
+#[cube]
+impl Starts {
+    #[inline(always)]
+    pub fn is_grid(self) -> bool {
+        self.gap > 0.0
+    }
+
+    /// The start of the agent `number` on the track of `seed`, which has this `length` and `half_width`.
+    /// A grid is at most `grid_length` long.
+    #[inline(always)]
+    pub fn place(
+        self,
+        seed: u32,
+        episode: u32,
+        number: usize,
+        length: f32,
+        grid_length: f32,
+        half_width: f32,
+    ) -> Start {
+        let mixed = hash(wrapping_add(hash(wrapping_add(hash(self.seed), episode)), seed));
+        let mut of_track = Pcg::new(mixed, 1u32, 0u32);
+        let mut own = Pcg::new(hash(mixed), 1u32, number as u32);
+        let mut aside = own.signed() * self.aside;
+        let mut arc = of_track.uniform() * length - float(number) * (length / float(self.agents));
+        if self.is_grid() {
+            arc = -float(number) * min(self.gap * half_width, grid_length / float(self.agents));
+            aside =
+                select(self.agents == 1, 0.0f32, select(number & 1 == 0, GRID_ASIDE, -GRID_ASIDE));
+        }
+        Start { arc, aside, turned: own.signed() * self.turned }
+    }
+}
+
 /// Writes the pose of the agent `index` of `batch` to `out`, and returns its arc length.
 #[cube]
 #[inline(always)]
@@ -97,24 +140,17 @@ pub fn spawn(
     if lap.count == 0 {
         write_pose(out, Vec2::new(0.0, 0.0), 0.0f32);
     } else {
-        let seed = hash(wrapping_add(hash(wrapping_add(hash(starts.seed), episode)), lap.seed()));
-        let mut of_track = Pcg::new(seed, 1u32, 0u32);
-        let mut own = Pcg::new(hash(seed), 1u32, number as u32);
-        let even = lap.length / float(agents);
-        let mut aside = own.signed() * starts.aside;
-        arc = of_track.uniform() * lap.length - float(number) * even;
-        if starts.gap > 0.0 {
-            arc = -float(number) * min(starts.gap * lap.half_width(), even);
-            aside = select(agents == 1, 0.0f32, select(number % 2 == 0, GRID_ASIDE, -GRID_ASIDE));
-        }
+        let start =
+            starts.place(lap.seed(), episode, number, lap.length, lap.length, lap.half_width());
+        let aside = start.aside;
+        arc = start.arc;
         let place = lap.along.point_at_arc(arc);
         let (center, border) = (lap.center.point(place), lap.border(aside > 0.0).point(place));
         let (tangent, widths) = (lap.center.tangent(place), lap.widths(place));
         let half = Vec2::new(starts.half_length, starts.half_width);
-        let turned = own.signed();
         for retreat in 0..=RETREATS {
             let kept = 1.0f32 - float(retreat) / float(RETREATS);
-            let heading = fma(turned, kept * starts.turned, atan2(tangent.y, tangent.x));
+            let heading = fma(start.turned, kept, atan2(tangent.y, tangent.x));
             write_pose(out, center.towards(border, kept * aside.abs()), wrap_angle(heading));
             // No border is nearer than this, even at the coarsest spacing.
             let room = min(widths.x, widths.y) * (0.75f32 - kept * aside.abs());

@@ -20,7 +20,7 @@ const MOST_SAMPLES: usize = 64;
 
 /// Points within `radius` of `middle`.
 #[derive(CubeType, Clone, Copy)]
-pub struct Patch {
+pub struct NearbyPoints {
     pub points: Vectors,
     pub middle: Vec2,
     pub radius: f32,
@@ -137,12 +137,13 @@ fn nearest_block(lap: Lap, point: Vec2) -> usize {
     nearest
 }
 
-/// For each point of the `patch`: as x the ground's height, and as y the distance to the nearest border,
+/// For each of the `nearby` points: as x the ground's height, and as y the distance to the nearest border,
 /// positive on the road.
 #[cube]
 #[inline(always)]
-pub fn survey(lap: Lap, patch: Patch) -> Vectors {
-    let (points, middle, radius, blocks) = (patch.points, patch.middle, patch.radius, lap.blocks);
+pub fn sample_ground(lap: Lap, nearby: NearbyPoints) -> Vectors {
+    let (points, middle, radius, blocks) =
+        (nearby.points, nearby.middle, nearby.radius, lap.blocks);
     let mut sums = Sums {
         least: Lanes::splat(HUGE),
         weight: Lanes::splat(1.0),

@@ -107,6 +107,29 @@ impl Setting for [f64; 2] {
     }
 }
 
+impl Setting for [f64; 3] {
+    fn assign(&mut self, value: &Value) -> Result<(), String> {
+        let numbers =
+            value.as_array().and_then(|array| array.iter().map(number).collect::<Option<Vec<_>>>());
+        *self = numbers
+            .and_then(|numbers| numbers.try_into().ok())
+            .ok_or("three numbers, [x, y, z]")?;
+        Ok(())
+    }
+    fn value(&self) -> Option<Value> {
+        Some(self.to_vec().into())
+    }
+    fn entry(&self) -> TableEntry {
+        TableEntry::Triple(*self)
+    }
+    fn extent(&self) -> Option<[f64; 2]> {
+        // This order keeps a NaN at one end.
+        let mut sorted = *self;
+        sorted.sort_by(f64::total_cmp);
+        Some([sorted[0], sorted[2]])
+    }
+}
+
 impl Setting for Param {
     fn assign(&mut self, value: &Value) -> Result<(), String> {
         let range = || pair(value).map(|[low, high]| Self::Range(low, high));

@@ -1,9 +1,10 @@
 //! The table of parameter values that kernels read. Changing it recompiles nothing.
 
+use crate::math::Vec3;
 use crate::rng::salted_uniform;
 use crate::team::prelude::*;
 
-const KEYS_PER_GROUP: usize = 16;
+const KEYS_PER_GROUP: usize = 20;
 /// A low value, a high value, a source and the key's salt. Were the salt a constant, CUDA would make
 /// every draw ahead of time, needed or not.
 const ENTRY_WORDS: usize = 4;
@@ -43,6 +44,7 @@ pub enum TableEntry {
     Unset,
     Whole(u32),
     Real(f64, f64),
+    Triple([f64; 3]),
 }
 
 /// The host's copy of the table.
@@ -57,6 +59,10 @@ impl Table {
         self.0[key.start..][..ENTRY_WORDS].copy_from_slice(&match entry {
             TableEntry::Unset => [0, 0, UNSET, key.salt],
             TableEntry::Whole(whole) => [whole, whole, FIXED, key.salt],
+            TableEntry::Triple(triple) => {
+                let [x, y, z] = triple.map(|real| (real as f32).to_bits());
+                [x, y, z, key.salt]
+            }
             TableEntry::Real(low, high) => {
                 let source = if low == high { FIXED } else { DRAWN };
                 [(low as f32).to_bits(), (high as f32).to_bits(), source, key.salt]
@@ -98,6 +104,17 @@ impl Values {
             value = self.between(key, salted_uniform(self.seed, self.table.word(key.start + 3)));
         }
         value
+    }
+
+    /// An optional real parameter, or else `unset`.
+    #[inline(always)]
+    pub fn real_or(self, #[comptime] key: Key, unset: f32) -> f32 {
+        select(self.is_set(key), self.real(key), unset)
+    }
+
+    #[inline(always)]
+    pub fn triple(self, #[comptime] key: Key) -> Vec3 {
+        Vec3::read(self.table.skip(key.start), 0usize)
     }
 
     /// The value `fraction` of the way through a range.

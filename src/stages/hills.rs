@@ -65,17 +65,9 @@ impl Limits {
     #[inline(always)]
     fn read(values: Values, half_width: f32, lap: f32) -> Limits {
         let (range, grade) = (values.real(Hills::HEIGHT_RANGE), values.real(Hills::MAX_GRADE));
-        let radius = select(
-            values.is_set(Hills::MIN_VERTICAL_RADIUS),
-            values.real(Hills::MIN_VERTICAL_RADIUS),
-            STRAIGHT_RADIUS * half_width,
-        );
+        let radius = values.real_or(Hills::MIN_VERTICAL_RADIUS, STRAIGHT_RADIUS * half_width);
         let needed = max(5.0f32 * range / max(grade, 1e-6f32), 9.0f32 * (range * radius).sqrt());
-        let hill_length = select(
-            values.is_set(Hills::HILL_LENGTH),
-            values.real(Hills::HILL_LENGTH),
-            max(needed, 0.25f32 * lap),
-        );
+        let hill_length = values.real_or(Hills::HILL_LENGTH, max(needed, 0.25f32 * lap));
         // Under a longer hill the landscape is a plane, and a shorter one falls between the points.
         Limits { range, grade, radius, hill_length: clamp(hill_length, half_width, 4.0f32 * lap) }
     }
@@ -121,11 +113,26 @@ fn ramp(point: Vec2, uphill: Vec2, reach: f32) -> f32 {
     uphill.dot(point) / (spread * spread)
 }
 
-/// Fills `profile` with each knot's height and curvature. A ramp is taken off the landscape, so that
+#[cube]
+#[inline(always)]
+fn bend_at(knots: Ring, knot: usize) -> f32 {
+    curvature(knots.before(knot), knots.at(knot), knots.after(knot))
+}
+
+/// Fills `profile` with each knot's height, and its lean: 1 in the `tightest` corner, and ever less in
+/// wider ones. A ramp is taken off the landscape, so that
 /// the knots that lie `apart` before and after the start are equally high.
 #[cube]
 #[inline(always)]
-fn level_start(team: Team, knots: Ring, heights: Words, apart: usize, reach: f32, profile: Ring) {
+fn level_start(
+    team: Team,
+    knots: Ring,
+    heights: Words,
+    apart: usize,
+    reach: f32,
+    tightest: f32,
+    profile: Ring,
+) {
     let (start, last) = (knots.at(0usize), knots.count - apart);
     let (ahead, behind) = (knots.at(apart).minus(start), knots.at(last).minus(start));
     let uphill = ahead.minus(behind).unit();
@@ -135,8 +142,8 @@ fn level_start(team: Team, knots: Ring, heights: Words, apart: usize, reach: f32
     for knot in span(knots.count) {
         let point = knots.at(knot);
         let height = fma(-slope, ramp(point.minus(start), uphill, reach), heights.get(knot));
-        profile
-            .put(knot, Vec2::new(height, curvature(knots.before(knot), point, knots.after(knot))));
+        let bend = bend_at(knots, knot) / tightest;
+        profile.put(knot, Vec2::new(height, bend * rsqrt(fma(0.8f32 * bend, bend, 0.2f32))));
     }
     profile.close(team);
 }
@@ -163,20 +170,6 @@ fn smooth(team: Team, source: Ring, reach: Vec2, target: Ring) {
         target.put(knot, sum);
     }
     target.close(team);
-}
-
-/// The periodic cubic B-spline of `controls`, so many knots along.
-#[cube]
-#[inline(always)]
-fn spline(controls: Ring, along: f32) -> Vec2 {
-    let knot = floor_index(along, controls.count - 1);
-    let (at, after) = (controls.at(knot), controls.after(knot));
-    let (t, edge) = (along - float(knot), after.minus(at));
-    let (bend, next_bend) =
-        (edge.minus(at.minus(controls.before(knot))), controls.edge(knot + 1).minus(edge));
-    let rest = 1.0f32 - t;
-    let bent = bend.times(rest * rest * rest).moved(next_bend, t * t * t);
-    at.plus(edge.times(t).moved(bent, 1.0f32 / 6.0f32))
 }
 
 /// An edge's grade, the most by which storing its heights can change that, and its plan length.
@@ -227,7 +220,7 @@ pub fn raise(
     let lap = along.get(count);
     let limits = Limits::read(values, half_width, lap);
     // Banking follows the curvature over about twice this distance each way.
-    let easing = clamp(0.005f32 * lap, 1.25f32 * half_width, 4.0f32 * half_width);
+    let easing = clamp(0.007f32 * lap, 1.25f32 * half_width, 5.0f32 * half_width);
     let wanted = lap / min(easing, limits.hill_length / 24.0f32);
     let knots = space.ring(1usize, ceil_index(wanted, count).max(MIN_POINTS));
     let (step, rough) = (lap / float(knots.count), space.ring(2usize, knots.count));
@@ -235,30 +228,33 @@ pub fn raise(
     let reach = Vec2::new(min(limits.smoothing() / step, widest), min(easing / step, widest));
 
     space_evenly(team, center, along, 1.0, knots, spare);
+    for knot in span(knots.count) {
+        spare.set(knot, bend_at(knots, knot).abs());
+    }
+    let tightest = max(team.greatest(spare, knots.count), 1e-20f32);
     sample_landscape(knots, limits.hill_length, values.seed, spare);
     team.sync();
     let apart = ceil_index(reach.x, knots.count / 4).max(1usize);
     let ramp_reach = max(limits.hill_length / 8.0f32, 2.0f32 * step * float(apart));
-    level_start(team, knots, spare, apart, ramp_reach, rough);
+    level_start(team, knots, spare, apart, ramp_reach, tightest, rough);
     let (controls, profile) = (knots, space.ring(2usize, count));
     smooth(team, rough, reach, controls);
 
-    let start = spline(controls, 0.0).x;
+    let start = controls.b_spline(0.0).x;
     for index in each(count) {
         let arc = along.get(index);
-        let (value, from_start) = (spline(controls, arc / step), min(arc, lap - arc));
-        let bend = value.y * smoothstep(from_start / (4.0f32 * easing));
-        profile.put(index, Vec2::new(select(index == 0, 0.0f32, value.x - start), bend));
+        let (value, from_start) = (controls.b_spline(arc / step), min(arc, lap - arc));
+        let lean = value.y * smoothstep(from_start / (4.0f32 * easing));
+        profile.put(index, Vec2::new(select(index == 0, 0.0f32, value.x - start), lean));
     }
     profile.close(team);
     let scale = greatest_scale(team, center, profile, limits, spare);
-    let tightest = max(team.greatest(profile.ys(), count), -team.least(profile.ys(), count));
-    let (most, per_bend) =
-        (WITHIN * values.real(Hills::MAX_BANK), 1.0f32 / max(tightest, 1e-20f32));
+    let steepest = max(team.greatest(profile.ys(), count), -team.least(profile.ys(), count));
+    // A left turn has its left border lower.
+    let bank_scale = -WITHIN * values.real(Hills::MAX_BANK) / max(steepest, 1e-20f32);
     for index in each(count) {
-        let (height, bend) = (profile.at(index).x, per_bend * profile.at(index).y);
-        heights.set(index, fma(scale, height, 0.0));
-        // It rises ever more slowly, to 1 in the tightest corner.
-        banks.set(index, fma(-most, bend * rsqrt(fma(0.8f32 * bend, bend, 0.2f32)), 0.0));
+        // Adding zero turns −0 into 0.
+        heights.set(index, fma(scale, profile.at(index).x, 0.0));
+        banks.set(index, fma(bank_scale, profile.at(index).y, 0.0));
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod bounds;
 pub(crate) mod crossing;
+pub(crate) mod gates;
 pub(crate) mod hills;
 pub(crate) mod inflate;
 pub(crate) mod judge;
@@ -16,6 +17,7 @@ mod width;
 mod workspace;
 
 pub use bounds::Bounds;
+pub use gates::GateParams;
 pub use hills::Hills;
 pub(crate) use judge::UNEVENNESS;
 pub use relax::Relax;

@@ -61,7 +61,7 @@ pub fn band_of(rest: f32, count: usize) -> usize {
 /// its neighbours.
 #[cube]
 #[inline(always)]
-fn spacing_move(back: Vec2, ahead: Vec2, rest: f32) -> Vec2 {
+pub fn spacing_move(back: Vec2, ahead: Vec2, rest: f32) -> Vec2 {
     let pull_back = fma(back.inverse_length(), -0.25f32 * rest, 0.25);
     let pull_ahead = fma(ahead.inverse_length(), -0.25f32 * rest, 0.25);
     back.times(pull_back).moved(ahead, pull_ahead)
@@ -70,7 +70,7 @@ fn spacing_move(back: Vec2, ahead: Vec2, rest: f32) -> Vec2 {
 /// The move that opens a corner tighter than `radius`.
 #[cube]
 #[inline(always)]
-fn bending_move(back: Vec2, ahead: Vec2, radius: f32) -> Vec2 {
+pub fn bending_move(back: Vec2, ahead: Vec2, radius: f32) -> Vec2 {
     // The circle through a triangle has a diameter of the product of its sides over twice its area.
     let sides = back.length_squared() * ahead.length_squared() * ahead.minus(back).length_squared();
     let area = back.cross(ahead);
@@ -123,7 +123,7 @@ fn sweep(team: Team, space: Workspace, count: usize, goal: Goal, sweeps: usize) 
 
 #[cube]
 #[inline(always)]
-fn blur(team: Team, from: Ring, to: Ring, amount: f32) {
+pub fn blur(team: Team, from: Ring, to: Ring, amount: f32) {
     for index in span(from.count) {
         let middle = from.before(index).plus(from.after(index)).times(0.5);
         to.put(index, from.at(index).towards(middle, amount));

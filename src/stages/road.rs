@@ -228,7 +228,7 @@ pub fn finish(
 /// Writes the beads to `target` in world units, of which theirs is `unit`, running the way that `direction` asks.
 #[cube]
 #[inline(always)]
-fn orient(team: Team, beads: Ring, unit: f32, target: Ring, spare: Words, values: Values) {
+pub fn orient(team: Team, beads: Ring, unit: f32, target: Ring, spare: Words, values: Values) {
     let direction = values.whole(RoadParams::DIRECTION);
     let mut reverse = false;
     if direction != Direction::Native as usize {

@@ -40,24 +40,35 @@ fn raise_borders(batch: BatchView, slot: usize, count: usize) {
     }
 }
 
-/// Fills the rows past `count`: with the lap length for arc lengths, and otherwise with row 0.
+/// Fills the rows that are not in use: with the lap length for arc lengths, and otherwise with row 0.
 #[cube]
 #[inline(always)]
-fn pad(batch: BatchView, slot: usize, count: usize, #[comptime] field: Field) {
-    let rows = batch.field(slot, field);
-    let from =
-        if comptime!(field == Field::ArcLength) { batch.field(slot, Field::Length) } else { rows };
+fn pad(batch: BatchView, slot: usize, #[comptime] field: Field) {
+    let (rows, count) = (batch.field(slot, field), batch.used_rows(slot, field));
+    let is_arc = comptime!(matches!(field, Field::ArcLength | Field::LineArcLength));
+    let from = if is_arc { batch.field(slot, Field::Length) } else { rows };
+    let width = comptime!(field.width());
     let mut first: u32 = 0;
-    let mut last: u32 = 0;
+    let mut second: u32 = 0;
+    let mut third: u32 = 0;
+    let mut fourth: u32 = 0;
     if count > 0 {
         first = from.word(0usize);
-        last = from.word(comptime!(field.width() - 1));
+        second = from.word(comptime!(1 % width));
+        third = from.word(comptime!(2 % width));
+        fourth = from.word(comptime!(3 % width));
     }
-    let padding = rows.skip(count * field.width());
-    for row in each(batch.capacity - count) {
-        padding.set_word(row * field.width(), first);
-        if comptime!(field.width() == 2) {
-            padding.set_word(2 * row + 1, last);
+    let padding = rows.skip(count * width);
+    for row in each(batch.rows(field) - count) {
+        padding.set_word(row * width, first);
+        if comptime!(width > 1) {
+            padding.set_word(row * width + 1, second);
+        }
+        if comptime!(width > 2) {
+            padding.set_word(row * width + 2, third);
+        }
+        if comptime!(width > 3) {
+            padding.set_word(row * width + 3, fourth);
         }
     }
 }
@@ -67,15 +78,25 @@ fn pad(batch: BatchView, slot: usize, count: usize, #[comptime] field: Field) {
 #[cube]
 #[inline(always)]
 pub fn complete(team: Team, batch: BatchView, slot: usize) {
-    let count = batch.count(slot);
+    if batch.gates == 0 {
+        complete_as(team, batch, slot, false);
+    } else {
+        complete_as(team, batch, slot, true);
+    }
+}
+
+/// Likewise, where it is known whether the batch is of `gates`.
+#[cube]
+#[inline(always)]
+pub fn complete_as(team: Team, batch: BatchView, slot: usize, #[comptime] gates: bool) {
     #[unroll]
     for position in 0..FIELDS {
         let field = comptime!(Field::ALL[position]);
         // One condition would compile the padding for every field.
         #[allow(clippy::collapsible_if)]
-        if comptime!(field.is_per_point()) {
+        if comptime!(field.counted_by().is_some() && field.is_of_gates() == gates) {
             if batch.has(field) {
-                pad(batch, slot, count, field);
+                pad(batch, slot, field);
             }
         }
     }
@@ -83,10 +104,12 @@ pub fn complete(team: Team, batch: BatchView, slot: usize) {
         batch.update_flags(slot);
         batch.revise(slot);
     }
-    if batch.hilly {
-        raise_borders(batch, slot, count);
+    if comptime!(!gates) {
+        if batch.hilly {
+            raise_borders(batch, slot, batch.count(slot));
+        }
+        compute_blocks(team, batch, slot);
     }
-    compute_blocks(team, batch, slot);
 }
 
 #[cube]

@@ -26,19 +26,28 @@ bitflags::bitflags! {
         const NOT_FINITE = 1 << 8;
         /// The lap is outside `min_lap_length` to `max_lap_length`.
         const LAP_LENGTH = 1 << 9;
-        /// A corner is tighter than `min_radius`.
+        /// A corner is tighter than `min_radius`, or a gate course's line than `min_turn_radius`.
         const SMALL_RADIUS = 1 << 10;
         /// A straight is longer than `max_straight`.
         const LONG_STRAIGHT = 1 << 11;
         /// The number of corners is outside `min_corners` to `max_corners`.
         const CORNER_COUNT = 1 << 12;
+        /// The frames of two gates touch.
+        const FRAMES_TOUCH = 1 << 13;
+        /// A gate course's line comes within `drone_radius` of a frame, or does not pass each opening
+        /// once and in order.
+        const LINE_BLOCKED = 1 << 14;
+        /// A frame is not within the arena, or the line comes within `drone_radius` of its walls.
+        const OUTSIDE_ARENA = 1 << 15;
+        /// Two consecutive gates are not from `min_gate_spacing` to `max_gate_spacing` apart.
+        const GATE_SPACING = 1 << 16;
     }
 }
 
 /// The lowest bits are the defects that lie at one place on the lap.
 pub const LOCATED_DEFECTS: usize = 4;
 
-const NAMES: [&str; 13] = [
+const NAMES: [&str; 17] = [
     "too tight",
     "too close",
     "folded",
@@ -52,6 +61,10 @@ const NAMES: [&str; 13] = [
     "radius under the bound",
     "straight over the bound",
     "corners out of bounds",
+    "frames touch",
+    "line blocked",
+    "outside the arena",
+    "gate spacing out of bounds",
 ];
 
 impl Defects {

@@ -2,45 +2,50 @@
 //!
 //! The fields that every batch has come first, one array after another. Then come the `Bool` ones
 //! again as [`Flags`], each track's config number and revision, and its [blocks](super::blocks). A hilly
-//! batch goes on with `height`, `bank` and the heights of the borders.
+//! batch goes on with `height`, `bank` and the heights of the borders. A batch of gate courses has roads
+//! of no points, and goes on with its own fields.
 
 use std::ops::Range;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::blocks::{OVERRUN, block_words};
+use super::field::{Of, Per};
 use super::{Field, NO_GENERATOR};
 use crate::backend::{Buffer, Element, Given, arguments};
+use crate::config::Config;
 use crate::rng::hash;
 use crate::team::prelude::*;
 
 const FIELDS: usize = Field::ALL.len();
-const HILL_FIELDS: usize = FIELDS - Field::Height as usize;
+const HILL_FIELDS: usize = Field::Position as usize - Field::Height as usize;
 
-/// What the fields of every batch hold, before some place in [`Field::ALL`].
+/// What some fields hold, before a place in [`Field::ALL`].
 #[derive(Clone, Copy)]
 struct Before {
-    point_words: usize,
-    track_words: usize,
+    /// By [`Per`].
+    words: [usize; 3],
     flags: usize,
 }
 
-const BEFORE: [Before; FIELDS + 1] = {
-    let mut before = [Before { point_words: 0, track_words: 0, flags: 0 }; FIELDS + 1];
+/// Counts the fields of gates, or else those that every buffer has room for.
+const fn before(of_gates: bool) -> [Before; FIELDS + 1] {
+    let mut before = [Before { words: [0; 3], flags: 0 }; FIELDS + 1];
     let mut index = 0;
     while index < FIELDS {
         let (field, mut next) = (Field::ALL[index], before[index]);
-        match (field.is_of_hills(), field.is_per_point()) {
-            (true, _) => {}
-            (false, true) => next.point_words += field.words(),
-            (false, false) => next.track_words += field.words(),
+        if !field.is_of_hills() && field.is_of_gates() == of_gates {
+            next.words[field.per() as usize] += field.words();
+            next.flags += matches!(field.element(), Element::Bool) as usize;
         }
-        next.flags += matches!(field.element(), Element::Bool) as usize;
         index += 1;
         before[index] = next;
     }
     before
-};
+}
+
+const BEFORE: [Before; FIELDS + 1] = before(false);
+const GATES_BEFORE: [Before; FIELDS + 1] = before(true);
 
 /// Rounds up to 256 bytes, the alignment that DLPack asks for.
 #[cube]
@@ -51,15 +56,36 @@ fn aligned(words: usize) -> usize {
 
 #[cube]
 #[inline(always)]
-fn words_per_track(capacity: usize, #[comptime] field: Field) -> usize {
-    select(field.is_per_point(), capacity, 1usize) * field.words()
+fn rows(capacity: usize, gates: usize, #[comptime] field: Field) -> usize {
+    select(
+        comptime!(field.per() == Per::Gate),
+        gates,
+        select(field.is_per_point(), capacity, 1usize),
+    )
 }
 
 #[cube]
 #[inline(always)]
 fn required_words(tracks: usize, capacity: usize, #[comptime] position: usize) -> usize {
-    let before = comptime!(BEFORE[position]);
-    aligned(tracks * capacity) * before.point_words + aligned(tracks) * before.track_words
+    let words = comptime!(BEFORE[position].words);
+    aligned(tracks * capacity) * comptime!(words[Per::Point as usize])
+        + aligned(tracks) * comptime!(words[Per::Track as usize])
+}
+
+/// The word after the fields of gates that come before `position`.
+#[cube]
+#[inline(always)]
+fn after_gate_fields(
+    tracks: usize,
+    capacity: usize,
+    gates: usize,
+    #[comptime] position: usize,
+) -> usize {
+    let words = comptime!(GATES_BEFORE[position].words);
+    after_hill_arrays(tracks, 0usize, 0usize)
+        + aligned(tracks) * comptime!(words[Per::Track as usize])
+        + aligned(tracks * capacity) * comptime!(words[Per::Point as usize])
+        + aligned(tracks * gates) * comptime!(words[Per::Gate as usize])
 }
 
 /// The flags before those of the field at `position`. Each has room for a word.
@@ -89,6 +115,7 @@ fn after_hill_arrays(tracks: usize, capacity: usize, arrays: usize) -> usize {
     blocks_start(tracks, capacity) + blocks + arrays * aligned(tracks * capacity)
 }
 
+/// The first word of a field that is not of gates.
 #[cube]
 #[inline(always)]
 fn start(tracks: usize, capacity: usize, #[comptime] field: Field) -> usize {
@@ -103,18 +130,49 @@ fn start(tracks: usize, capacity: usize, #[comptime] field: Field) -> usize {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layout {
     pub tracks: usize,
+    /// The rows for a road's points, or for a gate course's line.
     pub capacity: usize,
     pub hilly: bool,
+    /// The rows for gates, or 0 in a batch of roads.
+    pub gates: usize,
 }
 
 impl Layout {
+    /// That of no tracks of the kind that `config` makes.
+    pub fn of(config: &Config) -> Self {
+        let gates = if config.gates.gates { config.gates.max_gates as usize } else { 0 };
+        Self { tracks: 0, capacity: 0, hilly: config.hills.is_any(), gates }
+    }
+
+    pub fn road_capacity(self) -> usize {
+        if self.gates == 0 { self.capacity } else { 0 }
+    }
+
     pub fn words(self) -> usize {
         let arrays = if self.hilly { HILL_FIELDS + 2 } else { 0 };
-        after_hill_arrays(self.tracks, self.capacity, arrays) + OVERRUN
+        OVERRUN
+            + match self.gates {
+                0 => after_hill_arrays(self.tracks, self.capacity, arrays),
+                gates => after_gate_fields(self.tracks, self.capacity, gates, FIELDS),
+            }
     }
 
     pub fn has(self, field: Field) -> bool {
-        self.hilly || !field.is_of_hills()
+        match field.of() {
+            Of::All => true,
+            Of::Roads => self.gates == 0,
+            Of::Hills => self.hilly,
+            Of::Gates => self.gates != 0,
+        }
+    }
+
+    /// The rows that a track has of `field`.
+    pub fn rows(self, field: Field) -> usize {
+        rows(self.capacity, self.gates, field)
+    }
+
+    pub fn shape(self, field: Field) -> Vec<usize> {
+        field.shape(self.tracks, self.rows(field))
     }
 
     pub fn fields(self) -> impl Iterator<Item = Field> + Clone {
@@ -126,21 +184,24 @@ impl Layout {
         if !self.has(field) {
             return 0..0;
         }
-        let (start, each) =
-            (start(self.tracks, self.capacity, field), words_per_track(self.capacity, field));
+        let start = match field.of() {
+            Of::Gates => after_gate_fields(self.tracks, self.capacity, self.gates, field as usize),
+            _ => start(self.tracks, self.road_capacity(), field),
+        };
+        let each = self.rows(field) * field.words();
         start + tracks.start * each..start + tracks.end * each
     }
 
     /// The words that hold the [number of each track's config](crate::config::ConfigHistory).
     pub fn config_numbers(self) -> Range<usize> {
-        let start = config_numbers_start(self.tracks, self.capacity);
+        let start = config_numbers_start(self.tracks, self.road_capacity());
         start..start + self.tracks
     }
 
     /// The first byte of a `Bool` field's flags, where each has `flag_bytes`.
     pub fn flags_offset(self, field: Field, flag_bytes: usize) -> usize {
         let flags = flags_before(self.tracks, field as usize);
-        4 * required_words(self.tracks, self.capacity, FIELDS) + flag_bytes * flags
+        4 * required_words(self.tracks, self.road_capacity(), FIELDS) + flag_bytes * flags
     }
 
     /// The most tracks with this capacity and these fields that are sure to fit in `words`.
@@ -169,13 +230,16 @@ impl Part {
     /// It as an argument.
     pub fn bind(&self) -> Given<'_, BatchView> {
         static BOUND: AtomicU32 = AtomicU32::new(0);
-        let Layout { tracks, capacity, hilly } = self.layout;
+        let (Layout { tracks, hilly, gates, .. }, capacity) =
+            (self.layout, self.layout.road_capacity());
         Given::<BatchView> {
             words: self.buffer.bind(),
             flags: self.buffer.bind_from(4 * required_words(tracks, capacity, FIELDS)),
             tracks,
             capacity,
             hilly,
+            gates,
+            line_capacity: self.layout.capacity - capacity,
             first: self.first,
             salt: hash(BOUND.fetch_add(1, Relaxed)),
         }
@@ -188,8 +252,11 @@ arguments! {
         words: Words,
         flags: Flags,
         pub tracks: usize,
+        /// Of a road. It is 0 in a batch of gate courses, which alone has the two after `hilly`.
         pub capacity: usize,
         pub hilly: bool,
+        pub gates: usize,
+        pub line_capacity: usize,
         /// The index in the whole batch of slot 0.
         pub first: usize,
         /// Another for each launch.
@@ -201,18 +268,44 @@ arguments! {
 impl BatchView {
     #[inline(always)]
     pub fn has(self, #[comptime] field: Field) -> bool {
-        comptime!(!field.is_of_hills()) | self.hilly
+        comptime!(field.of() == Of::All)
+            | (comptime!(field.of() == Of::Roads) & (self.gates == 0))
+            | (comptime!(field.of() == Of::Hills) & self.hilly)
+            | (comptime!(field.of() == Of::Gates) & (self.gates != 0))
+    }
+
+    /// The rows that a track has of `field`.
+    #[inline(always)]
+    pub fn rows(self, #[comptime] field: Field) -> usize {
+        rows(select(field.is_of_gates(), self.line_capacity, self.capacity), self.gates, field)
+    }
+
+    /// How many of them are in use. Other libraries can write to a batch, so counts are not trusted.
+    #[inline(always)]
+    pub fn used_rows(self, slot: usize, #[comptime] field: Field) -> usize {
+        let counted =
+            self.word(slot, comptime!(field.counted_by().unwrap_or(Field::Count))) as usize;
+        select(comptime!(field.per() == Per::Track), 1usize, counted.min(self.rows(field)))
     }
 
     #[inline(always)]
     pub fn words_per_track(self, #[comptime] field: Field) -> usize {
-        words_per_track(self.capacity, field)
+        self.rows(field) * field.words()
     }
 
     /// The first word of a field.
     #[inline(always)]
     pub fn start(self, #[comptime] field: Field) -> usize {
-        start(self.tracks, self.capacity, field)
+        if comptime!(field.is_of_gates()) {
+            after_gate_fields(
+                self.tracks,
+                self.line_capacity,
+                self.gates,
+                comptime!(field as usize),
+            )
+        } else {
+            start(self.tracks, self.capacity, field)
+        }
     }
 
     /// One track's part of a field.
@@ -237,10 +330,10 @@ impl BatchView {
         self.field(slot, field).set(0usize, value);
     }
 
-    /// A track's points. Other libraries can write to a batch, so the field is not trusted.
+    /// A road's points.
     #[inline(always)]
     pub fn count(self, slot: usize) -> usize {
-        (self.word(slot, Field::Count) as usize).min(self.capacity)
+        self.used_rows(slot, Field::Center)
     }
 
     /// One word.
@@ -306,7 +399,7 @@ impl BatchView {
 #[test]
 fn the_most_tracks_fit_and_few_more_would() {
     for (words, capacity) in [(1 << 20, 6), (1 << 25, 400), (1 << 25, 32_768), (12_345_678, 131)] {
-        let layout = Layout { tracks: 0, capacity, hilly: true };
+        let layout = Layout { tracks: 0, capacity, hilly: true, gates: 0 };
         let words_for = |tracks| Layout { tracks, ..layout }.words();
         let most = layout.most_tracks(words);
         assert!(words_for(most) <= words && words_for(most + 256) > words, "{capacity}: {most}");

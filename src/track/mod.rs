@@ -4,6 +4,7 @@ pub(crate) mod blocks;
 mod completion;
 mod defects;
 mod field;
+mod gates;
 mod layout;
 mod road;
 mod select;
@@ -11,11 +12,12 @@ mod tally;
 mod tracks;
 mod view;
 
-pub(crate) use completion::{CompleteSlots, MAX_BANK, complete, cross_slope};
+pub(crate) use completion::{CompleteSlots, MAX_BANK, complete, complete_as, cross_slope};
 pub use defects::Defects;
 pub(crate) use defects::{LOCATED_DEFECTS, bit};
 pub use field::Field;
 pub(crate) use field::NO_GENERATOR;
+pub use gates::{Gate, Gates};
 pub(crate) use layout::{BatchView, Layout, Part};
 pub use road::Road;
 #[cfg(all(test, feature = "cuda"))]

@@ -26,7 +26,7 @@ fn copy_slots(job: &Job, args: &CopyArgs) {
         let field = comptime!(Field::ALL[position]);
         if args.to.has(field) {
             let to = args.to.field(target, field);
-            let rows = select(field.is_per_point(), args.from.count(source), 1usize);
+            let rows = args.from.used_rows(source, field);
             if args.from.has(field) {
                 let from = args.from.field(source, field);
                 for word in each(rows * field.words()) {
@@ -56,7 +56,7 @@ plain_kernel! {
 ///
 /// # Safety
 ///
-/// Both are on `queue` and have one capacity. `to` is not shared, and has a slot for each index.
+/// Both are on `queue` and have the same rows. `to` is not shared, and has a slot for each index.
 pub unsafe fn copy_tracks(
     queue: &Queue,
     from: &[Part],

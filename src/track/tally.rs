@@ -66,6 +66,15 @@ fn remedy(track: Track, defect: Defects) -> &'static str {
         _ if track.attempts() == 0 => "the slot has not been filled",
         _ if track.generator_index().is_none() => OWN,
         _ if !has_spent_its_attempts(track) => "its points were rounded or edited",
+        Defects::GATE_SPACING => {
+            "widen `min_gate_spacing` to `max_gate_spacing`, or lower `max_gates`"
+        }
+        Defects::SMALL_RADIUS if track.gates().is_some() => {
+            "lower `min_turn_radius`, or enlarge the `arena`"
+        }
+        _ if track.gates().is_some() => {
+            "lower `max_gates`, `gate_width` or `drone_radius`, or enlarge the `arena`"
+        }
         Defects::DEGENERATE => {
             "lower `half_width` or raise `scale`, so that a lap is over 12 half-widths"
         }

@@ -69,7 +69,7 @@ impl Tracks {
         self.configs.unnumbered(self.config_numbers())
     }
 
-    /// The arrays that it has: all of [`Field::ALL`] but for those of hills, if it is flat.
+    /// The arrays that it has: [`Field::ALL`] but for those of another kind of batch.
     pub fn fields(&self) -> impl Iterator<Item = Field> + Clone + use<> {
         self.layout().fields()
     }
@@ -77,6 +77,16 @@ impl Tracks {
     /// Whether it has heights and banking.
     pub fn is_hilly(&self) -> bool {
         self.layout().hilly
+    }
+
+    /// Whether it holds gate courses, and not roads.
+    pub fn has_gates(&self) -> bool {
+        self.layout().gates != 0
+    }
+
+    /// The shape of one of its arrays.
+    pub fn shape(&self, field: Field) -> Vec<usize> {
+        self.layout().shape(field)
     }
 
     /// The number of tracks.
@@ -147,13 +157,13 @@ impl Tracks {
         tally
     }
 
-    /// A whole array as raw words, in the order of [`Field::shape`]. One that the batch lacks is
+    /// A whole array as raw words, in the order of [`Tracks::shape`]. One that the batch lacks is
     /// empty.
     pub fn words(&self, field: Field) -> &[u32] {
         &self.all_words()[self.layout().range(field, 0..self.len())]
     }
 
-    /// A whole array of `f32`, in the order of [`Field::shape`].
+    /// A whole array of `f32`, in the order of [`Tracks::shape`].
     ///
     /// # Errors
     ///

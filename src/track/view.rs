@@ -46,12 +46,21 @@ impl<'a> Track<'a> {
         bytemuck::cast_slice(self.tracks.of_track(field, self.index))
     }
 
-    fn one<T: Pod>(self, field: Field) -> T {
-        self.all(field)[0]
+    /// Zero if the batch lacks the field.
+    pub(super) fn one<T: Pod>(self, field: Field) -> T {
+        self.all(field).first().copied().unwrap_or_else(T::zeroed)
     }
 
-    fn used<T: Pod>(self, field: Field) -> &'a [T] {
-        &self.all(field)[..self.count()]
+    /// The rows of `field` that are in use: none, if the batch lacks it.
+    pub(crate) fn used_rows(self, field: Field) -> usize {
+        let (layout, counted) =
+            (self.tracks.layout(), field.counted_by().map_or(1, |count| self.one::<u32>(count)));
+        // Another library may have written to the batch.
+        if layout.has(field) { layout.rows(field).min(counted as usize) } else { 0 }
+    }
+
+    pub(super) fn used<T: Pod>(self, field: Field) -> &'a [T] {
+        &self.all(field)[..self.used_rows(field)]
     }
 
     /// A batch of a copy of it.
@@ -64,10 +73,14 @@ impl<'a> Track<'a> {
         self.index
     }
 
-    /// The number of points.
+    /// The number of points in its road, which for a gate course is 0.
     pub fn count(self) -> usize {
-        // Another library may have written to the batch.
-        (self.one::<u32>(Field::Count) as usize).min(self.tracks.capacity())
+        self.used_rows(Field::Center)
+    }
+
+    /// Whether its slot holds no road and no gates.
+    pub(crate) fn is_empty(self) -> bool {
+        self.one::<u32>(Field::Count) == 0
     }
 
     /// The centerline, in driving order.
@@ -227,7 +240,7 @@ impl<'a> Track<'a> {
 
 impl fmt::Debug for Track<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (seed, count, defects) = (self.seed(), self.count(), self.defects());
+        let (seed, count, defects) = (self.seed(), self.one::<u32>(Field::Count), self.defects());
         write!(formatter, "Track {{ seed: {seed}, count: {count}, {defects} }}")
     }
 }

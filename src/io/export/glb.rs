@@ -109,7 +109,7 @@ impl Document {
     }
 
     /// A node of `mesh`, whose name gets the `prefix`.
-    pub fn node(&mut self, prefix: &str, mesh: &Mesh) -> Index<Node> {
+    pub(super) fn node(&mut self, prefix: &str, mesh: &Mesh) -> Index<Node> {
         let name = Some(format!("{prefix}{}", mesh.name));
         let [positions, normals] = [&mesh.positions, &mesh.normals].map(|vectors| {
             self.accessor(&Vec::from_iter(vectors.iter().copied().map(y_up)), Type::Vec3)

@@ -13,7 +13,7 @@ use crate::io::geometry::{Side, direction, turn};
 use crate::query::WALL_THICKNESS;
 
 /// MuJoCo refuses a box of no size.
-const SHORTEST_BOX: f64 = 1e-4;
+pub(super) const SHORTEST_BOX: f64 = 1e-4;
 /// How far a wall may lie from the border: in metres, and as a share of the road's width.
 const TOLERANCE: f64 = 0.005;
 const TOLERANCE_SHARE: f64 = 0.002;
@@ -56,10 +56,7 @@ pub(super) fn render(scene: &Scene) -> io::Result<Vec<u8>> {
                 .map(|tile| heightfield(xml, &prefix(tile), tile))
                 .collect::<io::Result<Vec<_>>>()?;
             xml.parent("worldbody", &[], |xml| {
-                xml.leaf(
-                    "light",
-                    &[("directional", "true"), ("dir", "0 0 -1"), ("castshadow", "false")],
-                )?;
+                light(xml)?;
                 if !is_hilly {
                     floor(xml, scene)?;
                 }
@@ -76,6 +73,10 @@ pub(super) fn render(scene: &Scene) -> io::Result<Vec<u8>> {
             })
         })
     })
+}
+
+pub(super) fn light(xml: &mut Xml) -> io::Result<()> {
+    xml.leaf("light", &[("directional", "true"), ("dir", "0 0 -1"), ("castshadow", "false")])
 }
 
 /// One plane under all the tracks.
@@ -226,6 +227,6 @@ fn position(point: Point, z: f64) -> String {
     numbers([point.x, point.y, z])
 }
 
-fn numbers<const N: usize>(values: [f64; N]) -> String {
+pub(super) fn numbers<const N: usize>(values: [f64; N]) -> String {
     values.map(|value| decimal(value, 6)).join(" ")
 }

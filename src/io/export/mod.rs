@@ -1,8 +1,9 @@
-//! The formats for simulators, in metres: one road to a file, or a tiled scene.
+//! The formats for simulators, in metres: one track to a file, or a tiled scene.
 
 mod cone_layout;
 mod cones;
 mod f1tenth;
+mod gate_scene;
 mod glb;
 mod mesh;
 mod mjcf;
@@ -23,12 +24,13 @@ use std::{fs, io};
 use rayon::prelude::*;
 
 use self::cone_layout::ConeLayout;
+use self::gate_scene::GateTile;
 pub use self::names::destinations;
 use self::names::{Naming, PREFIX, file_names};
 use self::road::ExportRoad;
 use self::scene::{MAX_TILES, Scene, Tile};
 use super::atomic::{self, AtomicFolder, at};
-use super::{Format, SaveOptions, Saved, findings};
+use super::{Format, SaveOptions, Saved, findings, lsy};
 use crate::{Config, Error, Result, Track, Tracks};
 
 const CONE_SPACING: f64 = 4.0;
@@ -94,8 +96,9 @@ impl Exporter {
 
     /// Writes `tracks`, the first of which has the place `first` in the whole batch.
     pub fn push(&mut self, tracks: &Tracks, first: usize) -> Result<()> {
+        self.format.check_kind(tracks.has_gates())?;
         let wanted =
-            |track: &Track| track.is_valid() || (self.options.keep_invalid && track.count() > 0);
+            |track: &Track| track.is_valid() || (self.options.keep_invalid && !track.is_empty());
         let (kept, skipped): (Vec<_>, Vec<_>) = tracks.iter().partition(wanted);
         match &mut self.target {
             Target::Tiles(tiles) => {
@@ -173,9 +176,7 @@ impl Exporter {
     }
 
     fn road(&self, track: Track, name: &str) -> io::Result<ExportRoad> {
-        let defects = Vec::from_iter(track.defects().names()).join(" + ");
-        let warning = (!track.is_valid()).then(|| format!("INVALID TRACK: {defects}"));
-        ExportRoad::new(&track.to_road(), self.options.width, name, warning)
+        ExportRoad::new(&track.to_road(), self.options.width, name, warning(track))
     }
 
     fn render_scene(&self, scene: &Scene) -> io::Result<Vec<u8>> {
@@ -189,13 +190,21 @@ impl Exporter {
     fn render_tiles(&self, tiles: &[(usize, Tracks)]) -> Result<Vec<u8>> {
         let tracks =
             tiles.iter().flat_map(|(index, alone)| alone.iter().map(|track| (*index, track)));
-        let tiles = tracks.map(|(index, track)| {
-            let (name, _) = self.naming.place(&self.path, self.format, track, index);
-            self.road(track, &name).map(|road| Tile::new(track, road, &self.options))
+        let named = tracks.map(|(index, track)| {
+            (track, self.naming.place(&self.path, self.format, track, index).0)
         });
-        let bytes = tiles
-            .collect::<io::Result<_>>()
-            .and_then(|tiles| self.render_scene(&Scene::tiled(tiles)));
+        let courses =
+            Vec::from_iter(named.clone().filter_map(|(track, name)| GateTile::new(track, &name)));
+        let bytes = if courses.is_empty() {
+            let tiles = named.map(|(track, name)| {
+                self.road(track, &name).map(|road| Tile::new(track, road, &self.options))
+            });
+            tiles
+                .collect::<io::Result<_>>()
+                .and_then(|tiles| self.render_scene(&Scene::tiled(tiles)))
+        } else {
+            gate_scene::render(self.format, courses, true)
+        };
         bytes.map_err(|error| {
             Error::Input(format!("the tracks cannot be tiled as {}: {error}", self.format))
         })
@@ -220,14 +229,27 @@ impl Exporter {
                 Format::Gltf | Format::Mjcf | Format::Usd => {
                     self.render_scene(&Scene::of_one(Tile::new(track, road, options)))
                 }
-                Format::Npz | Format::Json | Format::Svg | Format::Png => {
+                Format::Npz | Format::Json | Format::Svg | Format::Png | Format::Lsy => {
                     Err(io::ErrorKind::Unsupported.into())
                 }
             };
             Ok(vec![bytes?])
         };
-        self.road(track, name).and_then(render).map_err(|error| {
+        let files = match GateTile::new(track, name) {
+            None => self.road(track, name).and_then(render),
+            Some(tile) if format == Format::Lsy => {
+                lsy::write(track, tile.gates, tile.warning).map(|it| vec![it])
+            }
+            Some(tile) => gate_scene::render(format, vec![tile], false).map(|it| vec![it]),
+        };
+        files.map_err(|error| {
             Error::Input(format!("track {index} cannot be written as {format}: {error}"))
         })
     }
+}
+
+/// The defects of an invalid track, for the formats that can carry a remark. It has no comma.
+fn warning(track: Track) -> Option<String> {
+    let defects = Vec::from_iter(track.defects().names()).join(" + ");
+    (!track.is_valid()).then(|| format!("INVALID TRACK: {defects}"))
 }

@@ -80,3 +80,8 @@ pub fn destinations(path: &Path, format: Format, tracks: &Tracks) -> Vec<PathBuf
     });
     files.collect()
 }
+
+/// `name` without the characters that XML has no way to hold.
+pub(super) fn printable(name: &str) -> String {
+    name.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), "_")
+}

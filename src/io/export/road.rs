@@ -4,6 +4,7 @@ use std::io;
 
 use kurbo::{Point, Rect, Vec2};
 
+use super::names::printable;
 use crate::Road;
 use crate::io::geometry::{Side, bounds, direction};
 use crate::math::{self, Rotation};
@@ -58,7 +59,6 @@ impl Section {
 pub(super) struct ExportRoad {
     /// What the track is called inside a file.
     pub name: String,
-    /// The defects of an invalid track, for the formats that can carry a remark. It has no comma.
     pub warning: Option<String>,
     /// The first section is repeated at the end, one lap further on.
     pub lap: Vec<Section>,
@@ -106,9 +106,7 @@ impl ExportRoad {
             section
         });
         Ok(Self {
-            // XML has no way to hold these characters.
-            name: name
-                .replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), "_"),
+            name: printable(name),
             warning,
             lap: lap.collect(),
             scale,

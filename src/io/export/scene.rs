@@ -110,19 +110,14 @@ impl<'a> Scene<'a> {
         Self { tiles: vec![tile], is_tiled: false }
     }
 
-    /// The tracks in the rows of a square that is centred on the origin.
+    /// The tracks, each in one of the [`cells`].
     pub fn tiled(mut tiles: Vec<Tile<'a>>) -> Self {
         let room = |tile: &Tile| {
             1.1 * tile.ground().size().max_side() + 2.0 * tile.resolution.unwrap_or(0.0)
         };
-        let (pitch, columns) =
-            (tiles.iter().map(room).fold(0.0, f64::max), (tiles.len() as f64).sqrt().ceil());
-        let middle = Vec2::new(columns - 1.0, (tiles.len() as f64 / columns).ceil() - 1.0) / 2.0;
-        for (index, tile) in tiles.iter_mut().enumerate() {
-            let cell = Vec2::new(index as f64 % columns, (index as f64 / columns).floor());
-            // Whole millimetres, which every format writes exactly.
-            tile.place =
-                ((pitch * (cell - middle) - tile.ground().center().to_vec2()) * 1e3).round() / 1e3;
+        let cells = cells(tiles.len(), tiles.iter().map(room).fold(0.0, f64::max));
+        for (tile, cell) in tiles.iter_mut().zip(cells) {
+            tile.place = in_millimetres(cell - tile.ground().center().to_vec2());
         }
         Self { tiles, is_tiled: true }
     }
@@ -141,4 +136,17 @@ impl<'a> Scene<'a> {
              coarser `resolution` (--resolution)"
         )))
     }
+}
+
+/// The middles of so many cells, `pitch` apart in the rows of a square that is centred on the origin.
+pub(super) fn cells(count: usize, pitch: f64) -> impl Iterator<Item = Vec2> {
+    let columns = (count as f64).sqrt().ceil();
+    let middle = Vec2::new(columns - 1.0, (count as f64 / columns).ceil() - 1.0) / 2.0;
+    let cell = move |index: f64| Vec2::new(index % columns, (index / columns).floor());
+    (0..count).map(move |index| pitch * (cell(index as f64) - middle))
+}
+
+/// Every format writes whole millimetres exactly.
+pub(super) fn in_millimetres(place: Vec2) -> Vec2 {
+    (place * 1e3).round() / 1e3
 }

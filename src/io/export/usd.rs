@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use kurbo::Vec2;
 use rayon::prelude::*;
 
 use super::mesh::{Mesh, meshes, terrain_cell};
@@ -14,12 +15,19 @@ pub(super) fn render(scene: &Scene) -> io::Result<Vec<u8>> {
     if !scene.is_tiled {
         return Ok([header("track"), track("track", &scene.tiles[0])?].concat());
     }
-    let mut out = header("tracks");
-    let origins = Vec::from_iter(scene.tiles.iter().map(|tile| [tile.place.x, tile.place.y, 0.0]));
+    let texts = Vec::from_par_iter(scene.tiles.par_iter().map(|tile| track(&tile.road.name, tile)));
+    tiled(scene.tiles.iter().map(|tile| tile.place), texts)
+}
+
+/// The file of tracks whose origins are at `places`, and whose prims are these `texts`.
+pub fn tiled(
+    places: impl Iterator<Item = Vec2>,
+    texts: Vec<io::Result<Vec<u8>>>,
+) -> io::Result<Vec<u8>> {
+    let (mut out, origins) = (header("tracks"), Vec::from_iter(places.map(|at| [at.x, at.y, 0.0])));
     write!(out, "def Xform \"tracks\"\n{{\n")?;
     tuples(&mut out, "custom double3[] hairpin:origins", &origins, "")?;
-    for text in Vec::from_par_iter(scene.tiles.par_iter().map(|tile| track(&tile.road.name, tile)))
-    {
+    for text in texts {
         out.extend(text?);
     }
     writeln!(out, "}}").map(|()| out)
@@ -34,9 +42,7 @@ fn track(name: &str, tile: &Tile) -> io::Result<Vec<u8>> {
     let (mut out, start) = (Vec::new(), tile.road.lap[0]);
     open_xform(&mut out, name, [tile.place.x, tile.place.y, 0.0], [1.0, 0.0, 0.0, 0.0])?;
     writeln!(out, "    custom double2 hairpin:shift = ({}, {})", tile.shift.x, tile.shift.y)?;
-    if let Some(warning) = &tile.road.warning {
-        writeln!(out, "    custom string hairpin:warning = \"{warning}\"")?;
-    }
+    write_warning(&mut out, &tile.road.warning)?;
     let at = start.center - tile.shift;
     open_xform(
         &mut out,
@@ -47,6 +53,10 @@ fn track(name: &str, tile: &Tile) -> io::Result<Vec<u8>> {
     writeln!(out, "}}")?;
     meshes(tile)?.iter().try_for_each(|mesh| write_mesh(&mut out, mesh))?;
     writeln!(out, "}}").map(|()| out)
+}
+
+pub fn write_warning(out: &mut Vec<u8>, warning: &Option<String>) -> io::Result<()> {
+    warning.iter().try_for_each(|it| writeln!(out, "    custom string hairpin:warning = \"{it}\""))
 }
 
 /// Starts a prim at a place, turned by the quaternion w, x, y, z. A brace ends it.
@@ -64,7 +74,7 @@ pub fn open_xform(
     )
 }
 
-pub fn write_mesh(out: &mut Vec<u8>, mesh: &Mesh) -> io::Result<()> {
+pub(super) fn write_mesh(out: &mut Vec<u8>, mesh: &Mesh) -> io::Result<()> {
     const AT_VERTICES: &str = " (interpolation = \"vertex\")";
     writeln!(
         out,

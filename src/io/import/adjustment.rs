@@ -23,6 +23,11 @@ pub enum Adjustment {
     HeightInY,
     /// The table has a column of banking that is not surely in radians, so its road is not banked.
     BankingLeftOut,
+    /// The gate course also has obstacles, which its line takes no account of.
+    ObstaclesLeftOut {
+        /// How many.
+        count: usize,
+    },
     /// The file also has lines that are no loops, such as a pit lane.
     OpenLinesLeftOut {
         /// How many.
@@ -96,6 +101,9 @@ impl fmt::Display for Adjustment {
                 write!(out, "multiplied the points by {factor}, to agree with the distance column")
             }
             Self::HeightInY => write!(out, "took y as the height, and x and z as the ground"),
+            Self::ObstaclesLeftOut { count } => {
+                write!(out, "left out the obstacles, which the line may hit: {count}")
+            }
             Self::BankingLeftOut => {
                 write!(
                     out,

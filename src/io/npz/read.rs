@@ -27,20 +27,22 @@ pub fn read(file: File) -> Result<(Tracks, Config), Fault> {
         ));
     }
     let config = stored::config(&Config::default(), &open(&mut archive, "config")?.text()?)?;
-    let [len, capacity, _] = open(&mut archive, Field::Center.name())?.shape[..] else {
-        return Err(Fault::new("`center` must have three axes"));
+    let has = |field: &Field| archive.index_for_name(&format!("{}.npy", field.name())).is_some();
+    let (hilly, has_gates) = ([Field::Height, Field::Bank].iter().any(has), has(&Field::Position));
+    let mut size = |field: Field| match open(&mut archive, field.name())?.shape[..] {
+        [len, rows, _] if rows > 0 => Ok((len, rows)),
+        _ => Err(Fault::new(format!("`{}` must have three axes, and some rows", field.name()))),
     };
-    let hilly = Field::ALL.iter().any(|field| {
-        field.is_of_hills() && archive.index_for_name(&format!("{}.npy", field.name())).is_some()
-    });
-    let layout = Layout { tracks: len, capacity, hilly };
+    let (len, capacity) = size(if has_gates { Field::Line } else { Field::Center })?;
+    let gates = if has_gates { size(Field::Position)?.1 } else { 0 };
+    let layout = Layout { tracks: len, capacity, hilly: hilly && !has_gates, gates };
     stored::check_size(layout)?;
     let configs = match version {
         [1] => stored::configs(&config, [])?,
         _ => configs(&mut archive, &config, len)?,
     };
     let tracks = stored::tracks(layout, configs, |field, words| {
-        open(&mut archive, field.name())?.fill(field.element(), &field.shape(len, capacity), words)
+        open(&mut archive, field.name())?.fill(field.element(), &layout.shape(field), words)
     })?;
     Ok((tracks, config))
 }

@@ -47,7 +47,7 @@ pub struct NpzWriter {
     file: AtomicFile,
     config: Config,
     precision: Precision,
-    /// That of all the tracks, which are hilly if the first batch is.
+    /// That of all the tracks, which have the fields of the first batch.
     layout: Layout,
     /// None until the first batch.
     arrays: Vec<Array>,
@@ -72,7 +72,7 @@ impl NpzWriter {
         capacity: usize,
         precision: Precision,
     ) -> Result<Self> {
-        let layout = Layout { tracks: count, capacity, hilly: config.hills.is_any() };
+        let layout = Layout { tracks: count, capacity, ..Layout::of(config) };
         let file = AtomicFile::create(path)?;
         Ok(Self {
             file,
@@ -108,7 +108,7 @@ impl NpzWriter {
     /// large for `f16`, or the file cannot be written.
     pub fn push(&mut self, tracks: &Tracks) -> Result<()> {
         if self.arrays.is_empty() {
-            self.layout.hilly = tracks.is_hilly();
+            (self.layout.hilly, self.layout.gates) = (tracks.is_hilly(), tracks.layout().gates);
             self.start_tracks()?;
         }
         if tracks.layout() != (Layout { tracks: tracks.len(), ..self.layout }) {
@@ -186,7 +186,7 @@ impl NpzWriter {
                 Element::F32 if field.is_per_point() && self.precision == Precision::F16 => "<f2",
                 element => element.numpy_type(),
             };
-            (field.name(), kind.to_owned(), field.shape(self.layout.tracks, self.layout.capacity))
+            (field.name(), kind.to_owned(), self.layout.shape(field))
         };
         let indices = ("config_index", "<i4".to_owned(), vec![self.layout.tracks]);
         self.start(self.layout.fields().map(declare).chain([indices]).collect())

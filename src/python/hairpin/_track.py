@@ -36,6 +36,10 @@ class Defects(enum.IntFlag):
     SMALL_RADIUS = 1024
     LONG_STRAIGHT = 2048
     CORNER_COUNT = 4096
+    FRAMES_TOUCH = 8192
+    LINE_BLOCKED = 16384
+    OUTSIDE_ARENA = 32768
+    GATE_SPACING = 65536
 
 
 class Road(NamedTuple):

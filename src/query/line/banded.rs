@@ -104,7 +104,7 @@ fn the_solution_satisfies_every_row() {
         let words = HostWords::zeroed(LineRows::words(count, false, Padding::Vectors)).unwrap();
         // SAFETY: there is room for the rows, and nothing else uses the words.
         let memory = ScratchRows::new(unsafe { words.view() }, Padding::Vectors.stride(count));
-        let rows = LineRows { rows: memory, count, half_width: 1.0 };
+        let rows = LineRows { rows: memory, count, half_width: 1.0, baseline: 0.0 };
         let term = |band: usize, row: usize| {
             [7.0, -2.0, 0.5][band] + 0.4 * ((band + 3 * (row % count)) as f32).sin()
         };

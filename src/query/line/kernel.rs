@@ -4,7 +4,7 @@ use super::corridor::lay_corridor;
 use super::lap_time::{PointMass, follow_time, speed_squared, time_lap};
 use super::newton::{self, Aim, measure_edges};
 use super::rows::LineRows;
-use super::slopes::{raise_centerline, raise_line, raise_sections};
+use super::slopes::{baseline, raise_centerline, raise_line, raise_sections};
 use super::stored::LineView;
 use crate::backend::{Kernel, LaunchShape, arguments};
 use crate::math::{Padding, ScratchRows, Vec2, put_point};
@@ -176,7 +176,7 @@ fn plan_line(job: &Job, args: &LineArgs, #[comptime] kernel: PlanLines) {
         let count = ceil_index(lap.length / spacing, lines.rows).max(FEWEST_NODES);
         let memory = ScratchRows::new(job.scratch, comptime!(kernel.padding.stride(kernel.rows)));
         let (rows, car) = (
-            LineRows { rows: memory, count, half_width },
+            LineRows { rows: memory, count, half_width, baseline: baseline(lap, half_width) },
             PointMass::new(args.limits, args.gravity, half_width, comptime!(kernel.hilly)),
         );
         let enough =

@@ -52,7 +52,7 @@ impl RacingLines {
     /// A number of the config is out of range, the lines do not fit in memory, or the kernel cannot be
     /// launched. A road that is too narrow is no error: see [`Output::Fits`].
     pub fn new(tracks: &DeviceTracks, config: LineConfig) -> Result<Self> {
-        config.check()?;
+        config.check().and(tracks.check_roads())?;
         let rows = rows_for(tracks, config.spacing_bound())?;
         let by_row = [Output::Points, Output::Distance, Output::Curvature, Output::Speed]
             .map(|output| (output, Some(rows)));

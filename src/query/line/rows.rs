@@ -14,6 +14,8 @@ pub struct LineRows {
     pub count: usize,
     /// The track's, in its own unit.
     pub half_width: f32,
+    /// How far each way a crest is measured.
+    pub baseline: f32,
 }
 
 impl LineRows {

@@ -10,12 +10,19 @@ use crate::query::lap::Lap;
 use crate::team::prelude::*;
 use crate::track::cross_slope;
 
-/// Crests are measured over this many half-widths each way, since a road is straight between its points
-/// and surveyed heights are rough.
+/// Crests are measured over this many half-widths each way, or so many of the road's edges if that is
+/// more, since a road is straight between its points and surveyed heights are rough.
 const BASELINE: f32 = 1.5;
+const BASELINE_EDGES: f32 = 3.0;
 const MOST_BASELINE_EDGES: usize = 32;
 /// A car that could not stand on a banking is taken to have this much of its grip to spare.
 const LEAST_SPARE: f32 = 0.05;
+
+#[cube]
+#[inline(always)]
+pub fn baseline(lap: Lap, half_width: f32) -> f32 {
+    clamp(BASELINE_EDGES / (lap.along.density * half_width), BASELINE, 4.0f32 * BASELINE)
+}
 
 /// Gives the line's sections their heights and slopes.
 #[cube]
@@ -67,6 +74,7 @@ pub fn raise_line(rows: LineRows) {
 }
 
 /// As x the mean grade from `node` over the baseline, `forwards` or backwards, and as y that distance.
+/// It leaves out the climb that comes of turning on a cross slope, which is known at each node.
 #[cube]
 #[inline(always)]
 fn chord(
@@ -79,12 +87,17 @@ fn chord(
     let mut at = copy_of(node);
     let mut run: f32 = 0.0;
     let mut rise: f32 = 0.0;
+    let mut of_turning: f32 = 0.0;
+    let mut last_length: f32 = 0.0;
     for _ in 0..MOST_BASELINE_EDGES {
         let next = select(forwards, after(at, count), before(at, count));
         let length = max(lengths.get(select(forwards, copy_of(at), next)), 1e-6f32);
-        let part = min(BASELINE - run, length);
-        rise += (rows.height().get(next) - rows.height().get(at)) * (part / length);
+        let part = min(rows.baseline - run, length);
+        of_turning +=
+            rows.cross_slope().get(at) * rows.curvature().get(at) * 0.5f32 * (last_length + length);
+        rise += part * ((rows.height().get(next) - rows.height().get(at)) / length - of_turning);
         run += part;
+        last_length = length;
         at = next;
         if part < length {
             break;
@@ -108,9 +121,11 @@ pub fn weigh(team: Team, rows: LineRows, count: usize, lengths: Words, gravity: 
         let stretch = fma(grade, grade, 1.0);
         let upright = rsqrt(fma(slope, slope, stretch));
         let sideways = upright * rsqrt(stretch);
-        let load_gain = upright * fma(-slope, bend, dip) / (gravity * stretch);
-        let (resting_turn, turn_gain) =
-            (sideways * gravity * slope, sideways * (bend + slope * dip / stretch));
+        let load_gain = upright * dip / (gravity * stretch);
+        let (resting_turn, turn_gain) = (
+            sideways * gravity * slope,
+            sideways * (bend + slope * fma(slope, bend, dip) / stretch),
+        );
         rows.resting_load().set(node, upright);
         rows.load_gain().set(node, load_gain);
         rows.resting_turn().set(node, resting_turn);

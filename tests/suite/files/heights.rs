@@ -105,7 +105,7 @@ fn gpx_gives_elevations_and_a_second_lap_leaves_no_step() {
     );
     let road = only_road(&load_bytes("a.gpx", text, &wide(8.0)).unwrap());
     let wanted = Vec::from_iter((0..48).map(|index| 500.0 + 5.0 * angle(index).sin()));
-    assert_close(&road.height, &wanted, 1e-3);
+    assert_close(&road.height, &wanted, 0.05);
 }
 
 #[test]

@@ -107,15 +107,36 @@ fn the_terrain_has_no_step_and_its_normals_are_its_own() {
             let answers = batch.resident.ground(&points).unwrap();
             let heights: Vec<f32> = answers.read(Output::GroundHeight).unwrap();
             let normals: Vec<[f32; 3]> = answers.read(Output::GroundNormal).unwrap();
+            let mut steepest = vec![(0.0, 1); batch.oracles.len()];
             for row in (0..places.len()).filter(|row| (1..STEPS - 1).contains(&(row % STEPS))) {
                 let (run, road) = (places[row + 1] - places[row - 1], &batch.oracles[row / STEPS]);
                 let slope = f64::from(heights[row + 1] - heights[row - 1]) / run.length();
-                assert!(slope.abs() < 3.0, "{slope} at {}", places[row]);
+                steepest[row / STEPS] =
+                    std::cmp::max_by((slope.abs(), row), steepest[row / STEPS], |a, b| {
+                        a.0.total_cmp(&b.0)
+                    });
                 if row % 16 == 0 && road.room(places[row]) < -0.5 * road.half_width {
                     let own = -point(normals[row]).to_vec2().dot(run.normalize())
                         / f64::from(normals[row][2]);
                     assert_near(own, slope, 0.02, places[row]);
                 }
+            }
+            // A step would be no less in a part of the way, as a slope is.
+            let closer = |&(_, row): &(f64, usize)| {
+                let (from, to) = (places[row - 1], places[row + 1]);
+                (0..=20)
+                    .map(move |part| from.lerp(to, f64::from(part) / 20.0))
+                    .map(|at| [at.x as f32, at.y as f32])
+            };
+            let points = Vec::from_iter(steepest.iter().flat_map(closer));
+            let heights: Vec<f32> =
+                batch.resident.ground(&points).unwrap().read(Output::GroundHeight).unwrap();
+            for parts in heights.chunks(21) {
+                let whole = (parts[20] - parts[0]).abs();
+                assert!(
+                    parts.windows(2).all(|pair| (pair[1] - pair[0]).abs() < 0.2 * whole),
+                    "{parts:?}"
+                );
             }
         }
     }
@@ -167,10 +188,22 @@ fn grids_agree_with_brute_force_and_with_single_points() {
 
 #[test]
 fn at_eight_cells_across_the_heightfield_is_within_a_hundredth_of_the_width() {
-    let small = config("height_range = 0.1\nmax_bank = 0.15");
-    for (config, count, side) in [(hilly_grand_prix(), 3, 1800), (small, 32, 128)] {
+    let hilly = |preset, range: f64| {
+        let mut config = Config::preset(preset).unwrap();
+        config.update_from_toml(&format!("height_range = {range}\nmax_bank = 0.15")).unwrap();
+        config
+    };
+    // Default tracks can have stretches under two cells apart, whose borders no grid tells apart.
+    let (whole, inner) = ([0.0, 0.03, 0.5, 0.97, 1.0], [0.18, 0.3, 0.5, 0.7, 0.82]);
+    for (config, count, side, shares) in [
+        (hilly_grand_prix(), 3, 1800, whole),
+        (hilly("kart", 10.0), 4, 800, whole),
+        (hilly("formula-student", 3.0), 4, 600, whole),
+        (hilly("f1tenth", 2.0), 4, 500, whole),
+        (config("height_range = 0.1\nmax_bank = 0.15"), 32, 128, inner),
+    ] {
         let batch = Batch::of(&filled(&config, count, &Device::cpu()).0);
-        let width = 2.0 * config.road.min_half_width.unwrap_or(0.1);
+        let width = 2.0 * config.road.min_half_width.unwrap_or(config.road.half_width.low());
         let grids = Grids::new(
             &batch.resident,
             GridConfig { cell_size: Some(width as f32 / 8.0), ..GridConfig::square(side) },
@@ -180,9 +213,7 @@ fn at_eight_cells_across_the_heightfield_is_within_a_hundredth_of_the_width() {
         let corners: Vec<[f32; 2]> = grids.answers().read(Output::Corner).unwrap();
         let mut worst = 0f64;
         for (track, road) in batch.tracks.iter().zip(&batch.oracles) {
-            for (edge, across) in
-                (0..track.count()).flat_map(|edge| [0.0, 0.03, 0.5, 0.97, 1.0].map(|it| (edge, it)))
-            {
+            for (edge, across) in (0..track.count()).flat_map(|edge| shares.map(|it| (edge, it))) {
                 let (place, wanted) = surface(track, road, Place { edge, share: 0.3 }, across);
                 let cells = (place - point(corners[track.index()])) / (width / 8.0);
                 let (whole, part) = (cells.floor(), cells - cells.floor());
@@ -230,7 +261,7 @@ fn grids_and_walls_follow_resets() {
 #[test]
 fn border_poses_and_walls_stand_on_the_borders() {
     for batch in HILLY.iter() {
-        let poses = batch.resident.border_poses(12, None).unwrap();
+        let poses = batch.resident.border_poses(13, None).unwrap();
         let positions: Vec<[f32; 3]> = poses.read(Output::Position).unwrap();
         let ground = batch.resident.ground(&poses.get(Output::Poses).unwrap()).unwrap();
         let under: Vec<[f32; 3]> = ground.read(Output::Position).unwrap();
@@ -239,14 +270,14 @@ fn border_poses_and_walls_stand_on_the_borders() {
 
         let walls = Walls::new(
             &batch.resident,
-            WallConfig { thickness: Some(0.02), ..WallConfig::new(12) },
+            WallConfig { thickness: Some(0.02), ..WallConfig::new(13) },
         )
         .unwrap();
         let [middles, sizes] = [Output::Position, Output::HalfSize]
             .map(|it| walls.answers().read::<[f32; 3]>(it).unwrap());
         let turns: Vec<[f32; 4]> = walls.answers().read(Output::Orientation).unwrap();
         for (row, position) in positions.iter().enumerate() {
-            let (road, is_left) = (&batch.oracles[row / 24], row % 24 < 12);
+            let (road, is_left) = (&batch.oracles[row / 26], row % 26 < 13);
             assert_near(
                 distance(if is_left { &road.left } else { &road.right }, point(position)),
                 0.0,
@@ -258,7 +289,7 @@ fn border_poses_and_walls_stand_on_the_borders() {
                 assert_near(position[axis], under[row][axis].into(), road.tolerance, row);
                 // At a point of the road, either of two cells may answer.
                 assert!(
-                    row % 12 == 0
+                    row % 13 == 0
                         || (turned(own[row], 2)[axis] - turned(wanted[row], 2)[axis]).abs() < 0.02
                 );
                 let inner = f64::from(middles[row][axis])
