@@ -1,10 +1,7 @@
-import json
-import subprocess
-from pathlib import Path
-
 import numpy as np
 import trimesh
 from roads import assert_close
+from scenes import assert_khronos_reports_nothing
 
 
 def test_trimesh_finds_the_road_and_walls(road, tmp_path):
@@ -40,7 +37,4 @@ def test_trimesh_finds_the_road_and_walls(road, tmp_path):
 
 
 def test_the_khronos_validator_reports_nothing(road, tmp_path):
-    script = Path(__file__).with_name("validate_gltf.js")
-    command = ["node", script, road.export("gltf", tmp_path / "track.glb")]
-    issues = json.loads(subprocess.check_output(command))
-    assert issues["numErrors"] == issues["numWarnings"] == 0, issues["messages"]
+    assert_khronos_reports_nothing(road.export("gltf", tmp_path / "track.glb"))

@@ -1,15 +1,10 @@
-import subprocess
-import sys
 from xml.etree import ElementTree
 
 import carla
 import numpy as np
 import shapely
 from roads import CENTIMETRE, assert_close
-
-QC_CONFIG = """<Config><Param name="InputFile" value="track.xodr"/>
-<CheckerBundle application="xodrBundle"><Param name="resultFile" value="report.xqar"/>
-</CheckerBundle></Config>"""
+from scenes import assert_asam_reports_nothing
 
 
 def position(waypoint):
@@ -56,13 +51,4 @@ def test_carla_drives_three_laps(road, tmp_path):
 
 
 def test_the_asam_checker_reports_nothing(road, tmp_path):
-    road.export("opendrive", tmp_path / "track.xodr")
-    (tmp_path / "config.xml").write_text(QC_CONFIG)
-    command = [sys.executable, "-m", "qc_opendrive.main", "-c", "config.xml"]
-    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
-    # It exits with 0 whatever it finds.
-    report = ElementTree.parse(tmp_path / "report.xqar")
-    assert [issue.get("description") for issue in report.iter("Issue")] == []
-    statuses = [checker.get("status") for checker in report.iter("Checker")]
-    assert "error" not in statuses
-    assert statuses.count("completed") >= 20
+    assert_asam_reports_nothing(road.export("opendrive", tmp_path / "track.xodr"))
