@@ -24,7 +24,7 @@ pub enum Error {
     /// The tracks asked for need more points than the pipeline was built with.
     #[error(
         "these tracks need a `capacity` of {needed} points, and the pipeline has {capacity}: \
-         build it with a larger `capacity`"
+         set a larger `capacity`, before the pipeline is put in place"
     )]
     Capacity {
         /// Points per track that would do.

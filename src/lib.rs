@@ -25,6 +25,7 @@ mod error;
 mod generators;
 pub mod io;
 mod math;
+mod palette;
 mod pipeline;
 #[cfg(feature = "python")]
 mod python;

@@ -8,8 +8,8 @@ use super::buffer::Memory;
 use super::{Backend, Binding, Buffer, Element, Queue};
 use crate::error::{Error, Result};
 
-/// What a [`DeviceArray`] is made from and read as: `f32`, arrays of 2, 3, 4 or 7 of them, `f64`, `u32`, `i32`
-/// or `bool`.
+/// What a [`DeviceArray`] is made from and read as: `f32`, arrays of 2, 3, 4 or 7 of them, `f64`, `u32`, `i32`,
+/// `bool`, or the four `u8`s of a pixel.
 pub trait Item: Copy + 'static {
     /// The type of its numbers.
     const ELEMENT: Element;
@@ -29,7 +29,7 @@ macro_rules! plain_items {
             const WIDTH: usize = $width;
 
             fn to_words(items: &[Self]) -> Cow<'_, [u32]> {
-                bytemuck::cast_slice(items).into()
+                bytemuck::try_cast_slice(items).map_or_else(|_| bytemuck::pod_collect_to_vec(items).into(), Cow::from)
             }
 
             fn from_words(words: Cow<'_, [u32]>) -> Cow<'_, [Self]> {
@@ -50,6 +50,7 @@ plain_items! {
     [f32; 3]: [F32; 3],
     [f32; 4]: [F32; 4],
     [f32; 7]: [F32; 7],
+    [u8; 4]: [U8; 4],
     f64: [F64; 1],
     u32: [U32; 1],
     i32: [I32; 1],
@@ -240,7 +241,7 @@ impl DeviceArray {
     ///
     /// [The wait](crate::Pipeline::wait) fails.
     pub fn words(&self) -> Result<Cow<'_, [u32]>> {
-        if self.queue.bytes_of(self.element) == 1 {
+        if self.element == Element::Bool && self.queue.flag_bytes() == 1 {
             let mut flags = vec![0u8; self.len()];
             self.queue.read(self.bind(), &mut flags)?;
             return Ok(flags.into_iter().map(|flag| u32::from(flag != 0)).collect());

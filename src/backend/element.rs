@@ -13,6 +13,8 @@ pub enum Element {
     I32,
     /// A flag. As a raw word it is 0 or 1.
     Bool,
+    /// `u8`. Four make a raw word.
+    U8,
 }
 
 impl Element {
@@ -30,6 +32,7 @@ impl Element {
             Self::U32 => "<u4",
             Self::I32 => "<i4",
             Self::Bool => "|b1",
+            Self::U8 => "|u1",
         }
     }
 }

@@ -123,7 +123,7 @@ impl Input<'_> {
 
 /// An array of points, poses or the like.
 #[derive(Clone, Debug)]
-pub(crate) struct PerTrackRows {
+pub struct PerTrackRows {
     pub array: DeviceArray,
     pub per_track: usize,
     pub width: usize,
@@ -163,7 +163,7 @@ impl Mask {
 }
 
 /// A checked mask.
-pub(crate) struct MaskArray {
+pub struct MaskArray {
     pub flags: DeviceArray,
     per_flag: usize,
 }

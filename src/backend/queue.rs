@@ -70,7 +70,11 @@ impl Queue {
 
     /// The size of one number of an array.
     pub fn bytes_of(&self, element: Element) -> usize {
-        if element == Element::Bool { self.flag_bytes() } else { 4 * element.words() }
+        match element {
+            Element::Bool => self.flag_bytes(),
+            Element::U8 => 1,
+            _ => 4 * element.words(),
+        }
     }
 
     /// The largest buffer that a kernel can take.

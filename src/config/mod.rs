@@ -107,6 +107,11 @@ impl Config {
     ///
     /// One is outside its limits, or some do not go together.
     pub fn check(&self) -> Result<()> {
+        self.check_with(|| self.bounds.check(self.road.half_width.high()))
+    }
+
+    /// Likewise, with another check of whether the bounds go together.
+    pub(crate) fn check_with(&self, check_bounds: impl FnOnce() -> Result<()>) -> Result<()> {
         for (info, setting) in self.entries() {
             if let Some([low, high]) = setting.extent() {
                 check_number(info, low)?;
@@ -129,7 +134,7 @@ impl Config {
             let problem = format!("must not exceed `half_width`, which is {narrowest}");
             return Err(Error::setting("min_half_width", problem));
         }
-        self.bounds.check(self.road.half_width.high())?;
+        check_bounds()?;
         self.check_kind()?;
         for generator in self.generator.generators() {
             self.generators.of(generator).check(&self.context())?;

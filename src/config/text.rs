@@ -114,14 +114,21 @@ impl Config {
 
     /// Every key that has a value.
     pub fn to_table(&self) -> Table {
-        self.keys().into_iter().filter_map(|key| Some((key.name.to_owned(), key.value?))).collect()
+        self.values().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
+    }
+
+    /// The names and the values of [`Config::keys`], which takes far longer.
+    pub(crate) fn values(&self) -> impl Iterator<Item = (&'static str, Option<Value>)> {
+        let others = self.entries().map(|(info, setting)| (info.name, setting.value()));
+        [("generator", Some(self.generator.to_value()))].into_iter().chain(others)
     }
 
     /// The keys that [`Config::update`] needs to turn `base` into this.
     pub(crate) fn changes_from(&self, base: &Self) -> Table {
-        let changed =
-            self.keys().into_iter().zip(base.keys()).filter(|(own, base)| own.value != base.value);
-        changed.map(|(own, _)| (own.name.to_owned(), own.value.unwrap_or("none".into()))).collect()
+        let changed = self.values().zip(base.values()).filter(|(own, base)| own != base);
+        changed
+            .map(|((name, value), _)| (name.to_owned(), value.unwrap_or("none".into())))
+            .collect()
     }
 
     /// The whole config as TOML, with a comment on every key.

@@ -1,9 +1,9 @@
 //! A gate course seen from above and to one side.
 
-use super::palette::{ASPHALT, BLUE, FLOOR, GREEN, ORANGE, SHADOW};
 use super::sheet::Mark;
 use crate::Gates;
 use crate::math::{Rotation, Vec3};
+use crate::palette::{ASPHALT, BLUE, FLOOR, GREEN, ORANGE, SHADOW};
 use crate::stages::gates::frame::Frame;
 
 /// The camera's yaw and pitch.

@@ -80,7 +80,7 @@ impl Serialize for Entry<'_> {
             match field.element() {
                 Element::F32 => map.serialize_value(&Nested::<f32>::new(cast_slice(words), shape)),
                 Element::F64 => map.serialize_value(&Nested::<f64>::new(cast_slice(words), shape)),
-                Element::U32 => map.serialize_value(&Nested::new(words, shape)),
+                Element::U32 | Element::U8 => map.serialize_value(&Nested::new(words, shape)),
                 Element::I32 => map.serialize_value(&Nested::<i32>::new(cast_slice(words), shape)),
                 Element::Bool => map.serialize_value(&(words[0] != 0)),
             }?;
@@ -147,7 +147,7 @@ pub fn read(text: &str) -> Result<(Tracks, Config), Fault> {
         match field.element() {
             Element::F32 => flatten::<f32>(text, shape),
             Element::F64 => flatten::<f64>(text, shape),
-            Element::U32 => flatten::<u32>(text, shape),
+            Element::U32 | Element::U8 => flatten::<u32>(text, shape),
             Element::I32 => flatten::<i32>(text, shape),
             Element::Bool => text
                 .parse::<bool>()

@@ -34,7 +34,7 @@ struct Course {
     randomize: bool,
     gates: Vec<Pose>,
     #[serde(default)]
-    obstacles: Vec<toml::Value>,
+    obstacles: Vec<Obstacle>,
     #[serde(skip_deserializing)]
     drones: Vec<Drone>,
     safety_limits: Option<Limits>,
@@ -45,6 +45,12 @@ struct Course {
 struct Pose {
     pos: [f64; 3],
     rpy: [f64; 3],
+}
+
+/// A pole that hangs down from its position.
+#[derive(Deserialize, Serialize)]
+struct Obstacle {
+    pos: [f64; 3],
 }
 
 #[derive(Serialize)]
@@ -99,7 +105,8 @@ pub fn write(track: Track, gates: Gates, warning: Option<String>) -> io::Result<
     let track = Course {
         randomize: false,
         gates: gates.iter().map(pose).collect(),
-        obstacles: Vec::new(),
+        // Its simulator fails without an obstacle, so there is one under the floor.
+        obstacles: vec![Obstacle { pos: [0.0, 0.0, -1.0] }],
         drones: start.into_iter().collect(),
         safety_limits: Some(limits),
     };
@@ -146,6 +153,6 @@ pub fn read(text: &str) -> Result<GateFile, Fault> {
     Ok(GateFile {
         gates: track.gates.into_iter().map(gate).collect(),
         config,
-        obstacles: track.obstacles.len(),
+        obstacles: track.obstacles.iter().filter(|it| it.pos[2] > 0.0).count(),
     })
 }

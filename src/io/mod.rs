@@ -16,12 +16,11 @@
 //! ```
 
 mod atomic;
-mod camera;
 mod contents;
 mod contours;
 mod csv;
 mod export;
-pub(crate) mod fault;
+mod fault;
 mod findings;
 mod format;
 mod gate_picture;
@@ -33,15 +32,14 @@ mod load;
 mod lsy;
 mod npy;
 mod npz;
-mod palette;
 mod read;
-mod rejudge;
+pub(crate) mod rejudge;
 mod save;
 mod sheet;
-pub(crate) mod stored;
+pub(crate) mod state;
+mod stored;
 
 pub use atomic::abandon_and;
-pub use camera::frame;
 pub use findings::findings;
 pub use format::Format;
 pub use import::Adjustment;
@@ -49,4 +47,5 @@ pub use load::{LoadOptions, Loaded, Source, load, load_all};
 pub use npz::{NpzWriter, Precision};
 pub use save::{SaveOptions, Saved, Writer, save};
 pub use sheet::{MAX_SHEET_TRACKS, Sheet};
+pub use state::PipelineState;
 pub use stored::FORMAT_VERSION;

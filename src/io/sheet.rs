@@ -6,11 +6,11 @@ use std::path::Path;
 use rayon::prelude::*;
 use tiny_skia::{FillRule, LineJoin, Paint, PathBuilder, Pixmap, Stroke, Transform};
 
-use super::palette::{
-    ASPHALT, Colour, GRASS, PAPER, PINK, RED, WHITE, YELLOW, of_height, of_slowness,
-};
 use super::{atomic, contours, gate_picture};
 use crate::error::{Error, Result};
+use crate::palette::{
+    ASPHALT, Colour, GRASS, PAPER, PINK, RED, WHITE, YELLOW, of_height, of_slowness,
+};
 use crate::query::{GridConfig, Grids, LineConfig, Output, RacingLine};
 use crate::{Device, DeviceTracks, Track};
 

@@ -32,8 +32,8 @@ pub fn check_version(version: u32) -> Result<(), Fault> {
 pub fn config(base: &Config, text: &str) -> Result<Config, Fault> {
     let wrong = |error: &dyn std::fmt::Display| Fault::new(format!("in `config`: {error}"));
     let mut table: toml::Table = serde_json::from_str(text).map_err(|error| wrong(&error))?;
-    let (mut config, known) = (base.clone(), base.keys());
-    table.retain(|name, _| known.iter().any(|key| key.name == name));
+    let (mut config, known) = (base.clone(), Vec::from_iter(base.values().map(|(name, _)| name)));
+    table.retain(|name, _| known.contains(&name));
     config.update(&table).map_err(|error| wrong(&error))?;
     Ok(config)
 }
@@ -43,7 +43,7 @@ pub fn config_changes(tracks: &Tracks, base: &Config) -> Vec<Arc<str>> {
     let mut last: Option<(Arc<Config>, Arc<str>)> = None;
     let changes = |track: crate::Track| {
         let config = track.config();
-        last = last.take().filter(|(known, _)| *known == config);
+        last = last.take().filter(|(known, _)| Arc::ptr_eq(known, &config) || *known == config);
         let text = || serde_json::json!(config.changes_from(base)).to_string().into();
         last.get_or_insert_with(|| (config.clone(), text())).1.clone()
     };
@@ -61,7 +61,7 @@ pub fn configs<'a>(
         None => Ok(known.entry(text).or_insert(Arc::new(config(base, text)?)).clone()),
     };
     let configs: Vec<_> = changes.into_iter().map(parse).collect::<Result<_, Fault>>()?;
-    if configs.iter().all(|config| **config == *base) {
+    if known.values().all(|config| **config == *base) {
         let mut uniform = ConfigHistory::default();
         uniform.push(base.clone(), &Default::default());
         return Ok(uniform);
@@ -82,7 +82,7 @@ pub fn check_size(layout: Layout) -> Result<(), Fault> {
     Ok(())
 }
 
-fn check_rows(Layout { capacity, gates, .. }: Layout) -> Result<(), Fault> {
+pub fn check_rows(Layout { capacity, gates, .. }: Layout) -> Result<(), Fault> {
     if gates > MAX_GATES {
         return Err(Fault::new(format!(
             "it has {gates} gates to a course, and {MAX_GATES} is the most"
@@ -98,6 +98,15 @@ fn check_rows(Layout { capacity, gates, .. }: Layout) -> Result<(), Fault> {
 
 /// The batch whose fields `fill` writes, if it is one that the rest of the crate can rely on.
 pub fn tracks(
+    layout: Layout,
+    configs: ConfigHistory,
+    fill: impl FnMut(Field, &mut [u32]) -> Result<(), Fault>,
+) -> Result<Tracks, Fault> {
+    Ok(rejudged(unjudged(layout, configs, fill)?)?)
+}
+
+/// Likewise, with the verdicts and the measures that were stored.
+pub fn unjudged(
     layout: Layout,
     configs: ConfigHistory,
     mut fill: impl FnMut(Field, &mut [u32]) -> Result<(), Fault>,
@@ -125,18 +134,24 @@ pub fn tracks(
             }
         }
     }
-    Ok(rejudged(tracks)?)
+    Ok(tracks)
 }
 
 fn check_numbers(field: Field, words: &[u32], len: usize) -> Result<(), Fault> {
-    let sane = |value: f64| value.abs() <= MAX_VALUE;
+    // Without a branch for each number, this vectorizes.
+    let first_past = |most: f32| {
+        let is_past = |word: &u32| word & !(1 << 31) > most.to_bits();
+        words
+            .iter()
+            .fold(false, |any, word| any | is_past(word))
+            .then(|| words.iter().position(is_past))?
+    };
     let wrong = match field.element() {
-        Element::F32 if field.is_per_point() || field.is_of_gates() => {
-            words.iter().position(|&word| !sane(f32::from_bits(word).into()))
-        }
-        Element::F32 => words.iter().position(|&word| !f32::from_bits(word).is_finite()),
+        Element::F32 if field.is_per_point() || field.is_of_gates() => first_past(MAX_VALUE as f32),
+        Element::F32 => first_past(f32::MAX),
         Element::F64 => {
-            bytemuck::cast_slice(words).iter().position(|&value| !sane(value)).map(|at| 2 * at)
+            let is_sane = |value: &f64| value.abs() <= MAX_VALUE;
+            bytemuck::cast_slice(words).iter().position(|value| !is_sane(value)).map(|at| 2 * at)
         }
         _ => None,
     };

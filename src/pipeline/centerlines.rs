@@ -24,7 +24,11 @@ pub fn centerlines(config: &Config, seeds: &Seeds, device: &Device) -> Result<Ve
     device.or_next(|device| draw_on(config, seeds, device))
 }
 
-fn draw_on(config: &Config, seeds: &Seeds, device: &Device) -> Result<Vec<Vec<[f32; 2]>>> {
+pub(super) fn draw_on(
+    config: &Config,
+    seeds: &Seeds,
+    device: &Device,
+) -> Result<Vec<Vec<[f32; 2]>>> {
     let queue = Queue::new(device)?;
     let (kernel, table) =
         (Centerlines(KernelSpec::new(config, 0, device)), queue.upload(config.table().words())?);

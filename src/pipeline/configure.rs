@@ -13,13 +13,14 @@ impl Pipeline {
     /// Changes the config for tracks made from now on.
     ///
     /// New weights and real values recompile and reallocate nothing; new generators, counts of
-    /// points or a first `spacing` compile a kernel. So do the first hills, which also move the batch.
+    /// points or a first `spacing` compile a kernel. So do the first hills and tracks that outgrow the
+    /// capacity, which also move the batch.
     ///
     /// # Errors
     ///
-    /// The config is refused, or it outgrows the capacity: a curriculum starts from its largest
-    /// config, or sets `capacity`. A CUDA graph that regenerates tracks follows new values, and
-    /// makes a config that needs another kernel an error. Nothing has changed then.
+    /// The config is refused, or it outgrows a `capacity` that it sets or a pipeline that is in place.
+    /// A CUDA graph that regenerates tracks follows new values, and makes a config that needs another
+    /// kernel an error. Nothing has changed then.
     pub fn set_config(&mut self, config: &Config) -> Result<()> {
         self.retune(config.clone(), self.columns.clone())
     }
@@ -90,16 +91,14 @@ impl Pipeline {
         }
         let needed = sizing::needed(&config, &columns)?;
         let limits = sizing::applied(&config, needed);
-        if needed.points > self.allowed || limits.points > self.capacity() {
-            return Err(Error::Capacity {
-                needed: needed.points.max(limits.points),
-                capacity: self.capacity(),
-            });
+        let is_cramped = needed.points > self.allowed.max(limits.points);
+        if is_cramped || (limits.points > self.capacity() && self.table.is_in_place()) {
+            let needed = needed.points.max(limits.points);
+            return Err(Error::Capacity { needed, capacity: self.capacity() });
         }
-        if sizing::with_columns(&config, &columns)?.hills.is_any() {
-            self.make_hilly()?;
-        }
-        let spec = KernelSpec::new(&config, limits.beads, self.tracks.device()).and(self.spec);
+        let spanning = sizing::with_columns(&config, &columns)?;
+        self.make_room(limits.points, spanning.hills.is_any())?;
+        let spec = KernelSpec::new(&spanning, limits.beads, self.tracks.device()).and(self.spec);
         if spec != self.spec && self.tracks.queue.is_recorded(&self.table) {
             return Err(Error::Input(
                 "this config needs another kernel than the one in the CUDA graph: before recording, \
@@ -112,19 +111,26 @@ impl Pipeline {
         if self.table.is_in_place() { self.compile() } else { Ok(()) }
     }
 
-    /// Gives a flat batch the arrays of hills, in which the tracks that it has are level.
-    pub(super) fn make_hilly(&mut self) -> Result<()> {
-        if self.spec.hilly {
+    /// Moves the batch, if it lacks this `capacity` or is flat and should be `hilly`. The tracks that it has
+    /// stay as they are, and level.
+    pub(super) fn make_room(&mut self, capacity: usize, hilly: bool) -> Result<()> {
+        let old = self.tracks.layout;
+        let layout =
+            Layout { capacity: capacity.max(old.capacity), hilly: hilly || old.hilly, ..old };
+        if layout == old {
             return Ok(());
-        }
-        if self.table.is_in_place() {
+        } else if self.table.is_in_place() && layout.capacity > old.capacity {
+            return Err(Error::Capacity { needed: capacity, capacity: old.capacity });
+        } else if self.table.is_in_place() {
             return Err(Error::Input(
                 "a flat pipeline that is in place has no arrays for heights: start it from a config \
                  with hills"
                     .into(),
             ));
         }
-        (self.tracks, self.spec.hilly) = (self.tracks.with_hills()?, true);
+        self.tracks = self.tracks.enlarged(layout)?;
+        (self.spec.hilly, self.spec.points) = (layout.hilly, self.spec.points.max(layout.capacity));
+        self.allowed = self.allowed.max(layout.capacity);
         Ok(())
     }
 

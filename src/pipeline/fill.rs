@@ -1,11 +1,12 @@
 //! Filling a pipeline's slots from seeds.
 
 use super::make::{Make, MakeArgs, SlotChoice};
+use super::pool::{self, DrawArgs, DrawTracks};
 use super::seeds::Source;
 use super::{DeviceTracks, Pipeline, Seeds};
 use crate::backend::{Binding, Buffer, Given, Input, Jobs, MaskArray};
 use crate::error::{Error, Result};
-use crate::track::Part;
+use crate::track::{Field, NO_GENERATOR, Part};
 
 /// The most seeds that a course tries for a slot in one reset.
 const COURSE_SEEDS: u32 = 16;
@@ -80,7 +81,49 @@ impl Pipeline {
     /// be launched.
     pub fn regenerate_with(&mut self, slots: &[usize], seeds: &Seeds) -> Result<()> {
         self.check_slots(slots, seeds.len(), "seeds")?;
+        let pooled = self.pooled_tracks().map_or(usize::MAX, |pool| pool.layout.tracks);
+        if let Some(seed) = seeds.iter().find(|&seed| seed as usize >= pooled) {
+            return Err(Error::Input(format!("there is no track {seed} in a pool of {pooled}")));
+        }
         self.refill(Slots::Listed(slots, Some(seeds)))
+    }
+
+    /// Starts the fresh seeds of each of `slots` again from its seed, and fills it: from that seed, or
+    /// with a pool, by a draw. What the slot does from then on depends on that seed alone. Without a pool
+    /// of tracks, the user's own stay. It waits for the device.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Pipeline::regenerate_with`].
+    pub fn restart(&mut self, slots: &[usize], seeds: &Seeds) -> Result<()> {
+        self.check_slots(slots, seeds.len(), "seeds")?;
+        let (mut fresh, mut picked) = (self.read_fresh_seeds()?, vec![false; self.len()]);
+        for (index, &slot) in slots.iter().enumerate() {
+            (fresh[slot], picked[slot]) = (seeds.get(index)[1], true);
+        }
+        self.unshare_fresh_seeds()?;
+        // SAFETY: it has a word for each slot, and is not shared.
+        unsafe { self.tracks.queue.write(self.fresh_seeds.bind(), bytemuck::cast_slice(&fresh))? };
+        self.is_seeded = true;
+        if self.pool.is_some() {
+            return self.regenerate_masked(&picked);
+        }
+        let (generators, attempts) =
+            (self.tracks.read(Field::Generator)?, self.tracks.read(Field::Attempts)?);
+        let is_free =
+            |&(&slot, _): &(&usize, u32)| generators[slot] != NO_GENERATOR || attempts[slot] == 0;
+        let (free, seeds): (Vec<usize>, Vec<u32>) =
+            slots.iter().zip(seeds.iter()).filter(is_free).unzip();
+        if free.is_empty() { Ok(()) } else { self.regenerate_with(&free, &seeds.into()) }
+    }
+
+    pub(super) fn read_fresh_seeds(&self) -> Result<Vec<u32>> {
+        let mut fresh = vec![0; self.len()];
+        self.tracks.queue.read(self.fresh_seeds.bind(), &mut fresh).map(|()| fresh)
+    }
+
+    fn pooled_tracks(&self) -> Option<&Part> {
+        self.pool.as_ref()?.tracks.as_ref()?.parts.first()
     }
 
     /// Like [`Pipeline::regenerate`], for the slots whose flag is set, but for any that hold the
@@ -98,7 +141,7 @@ impl Pipeline {
     /// Gives each slot with an agent that `mask` picks a valid track, as far as [`COURSE_SEEDS`] can:
     /// a new one, or with `only_failed`, in place of a generated one that is invalid.
     pub(crate) fn draw_until_valid(&mut self, mask: &MaskArray, only_failed: bool) -> Result<()> {
-        if self.is_imported && !self.tracks.is_in_place() {
+        if self.is_imported && self.pooled_tracks().is_none() && !self.tracks.is_in_place() {
             // It has no slot to fill, and a GPU would compile a kernel to find that out.
             return Ok(());
         }
@@ -123,9 +166,12 @@ impl Pipeline {
 
     /// Compiles the kernel that fills slots, which its first launch would do otherwise.
     pub(super) fn compile(&self) -> Result<()> {
-        let first = self.tracks.parts.first();
-        first
-            .map_or(Ok(()), |part| self.tracks.queue.compile(Make(self.spec), self.make_args(part)))
+        let Some(part) = self.tracks.parts.first() else { return Ok(()) };
+        let (queue, make) = (&self.tracks.queue, self.make_args(part));
+        match self.pooled_tracks() {
+            Some(pool) => queue.compile(DrawTracks, Given::<DrawArgs> { make, from: pool.bind() }),
+            None => queue.compile(Make(self.spec), make),
+        }
     }
 
     fn make_args<'a>(&'a self, part: &'a Part) -> Given<'a, MakeArgs> {
@@ -138,6 +184,8 @@ impl Pipeline {
             mask: Binding::NONE,
             flags_per_slot: 0,
             fresh_seeds: self.fresh_seeds.bind(),
+            pool: pool::bind(self.pool.as_ref()),
+            replaces_own: self.pooled_tracks().is_some(),
             restart: false,
             only_failed: false,
             seeds: 1,
@@ -201,10 +249,19 @@ impl Pipeline {
             let uploaded = list.as_ref().map(|list| tracks.queue.upload(list)).transpose()?;
             (args.choice, args.list) =
                 (choice as u32, uploaded.as_ref().map_or(Binding::NONE, Buffer::bind));
-            // SAFETY: the kernel and the limits come from the checked config whose table is bound.
-            unsafe {
-                self.launch_attempts(list.map_or(part.layout.tracks, |list| list.len()), args)?
-            };
+            let count = list.map_or(part.layout.tracks, |list| list.len());
+            match self.pooled_tracks().filter(|_| !matches!(slots, Slots::All(_))) {
+                // SAFETY: the batch has at least the pool's rows.
+                Some(pool) => unsafe {
+                    tracks.queue.launch(
+                        DrawTracks,
+                        count,
+                        Given::<DrawArgs> { make: args, from: pool.bind() },
+                    )?
+                },
+                // SAFETY: the kernel and the limits come from the checked config whose table is bound.
+                None => unsafe { self.launch_attempts(count, args)? },
+            }
         }
         Ok(())
     }

@@ -1,7 +1,8 @@
 //! Searching for a line through the user's own gates.
 //!
-//! From each gate to the next the line is a Bézier curve that leaves and arrives along their axes. Its
-//! other controls move at random for as long as that brings it nearer to keeping the rules.
+//! From each gate to the next the line is a Bézier curve that leaves and arrives at their centres. Its
+//! other controls move at random for as long as that brings it nearer to keeping the rules. If that is not
+//! enough, it tries passing the gates at an angle.
 
 use crate::math::Vec3;
 use crate::rng::Pcg;
@@ -11,8 +12,11 @@ use crate::stages::gates::judge::{bend_between, needed_square, room_in_arena};
 
 const CONTROLS: usize = 8;
 /// The search starts afresh so often, and makes so many moves each time.
-const STARTS: usize = 12;
+const STARTS: usize = 6;
 const MOVES: usize = 500;
+/// The angles that are tried in all, and the tangent of the greatest.
+const TILTS: usize = 24;
+const MOST_TILT: f32 = 0.7;
 /// Samples of a curve to each point of the line, before they are spaced evenly.
 const FINENESS: f32 = 4.0;
 /// The most points from one gate to the next.
@@ -91,7 +95,8 @@ fn breach(points: &[Vec3], [from, to]: [Frame; 2], frames: &[Frame], rules: Rule
     total
 }
 
-fn leg(ends: [Frame; 2], frames: &[Frame], rules: Rules) -> Vec<Vec3> {
+/// The best points that are found between two `ends`, which face as the line is to, and their breach.
+fn leg(ends: [Frame; 2], frames: &[Frame], rules: Rules) -> (f32, Vec<Vec3>) {
     let [from, to] = ends;
     let span = to.center.minus(from.center).length().max(rules.turn_radius);
     let score = |curve| {
@@ -118,7 +123,7 @@ fn leg(ends: [Frame; 2], frames: &[Frame], rules: Rules) -> Vec<Vec3> {
         let mut own = score(curve);
         for number in 0..MOVES {
             if own.0 == 0.0 {
-                return own.1;
+                return own;
             }
             let (index, mut moved) = (1 + number % 6, curve);
             let push = random()
@@ -142,17 +147,36 @@ fn leg(ends: [Frame; 2], frames: &[Frame], rules: Rules) -> Vec<Vec3> {
             best = own;
         }
     }
-    best.1
+    best
 }
 
 /// A closed line through `frames`, which starts half-way from the last to the first; and for each frame,
 /// the edge that passes it. It is the best that was found, and may break the rules.
 pub fn line_through(frames: &[Frame], rules: Rules) -> (Vec<Vec3>, Vec<u32>) {
     let rules = Rules { size: rules.size, ..rules.with_room_to_spare() };
+    let (count, mut ends) = (frames.len(), frames.to_vec());
+    let towards = |ends: &[Frame], gate: usize| {
+        leg([ends[(gate + count - 1) % count], ends[gate]], frames, rules)
+    };
+    let mut legs = Vec::from_iter((0..count).map(|gate| towards(&ends, gate)));
+    let mut rng = Pcg::new(1, 1, 0);
+    for _ in 0..TILTS {
+        let failed = Vec::from_iter((0..count).filter(|&gate| legs[gate].0 > 0.0));
+        if failed.is_empty() {
+            break;
+        }
+        let gate = (failed[rng.pick(failed.len())] + count - rng.pick(2)) % count;
+        let (next, frame, mut tilted) = ((gate + 1) % count, frames[gate], ends.clone());
+        let aside = frame.left.times(rng.signed()).moved(frame.up, rng.signed());
+        tilted[gate].forward = frame.forward.moved(aside, MOST_TILT * rng.uniform()).unit();
+        let [before, after] = [gate, next].map(|gate| towards(&tilted, gate));
+        if before.0 + after.0 < legs[gate].0 + legs[next].0 {
+            (legs[gate], legs[next], ends) = (before, after, tilted);
+        }
+    }
     let (mut line, mut edges) = (Vec::new(), Vec::new());
-    let before = frames.iter().cycle().skip(frames.len() - 1);
-    for (&from, &to) in before.zip(frames) {
-        line.extend(leg([from, to], frames, rules));
+    for (_, points) in legs {
+        line.extend(points);
         edges.push(line.len() as u32 - 1);
     }
     let start = edges[0].div_ceil(2);

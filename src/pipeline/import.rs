@@ -46,6 +46,16 @@ impl Pipeline {
         Self::from_lines(config, &of_roads(roads)?, true, device)
     }
 
+    /// Likewise, for the roads of `tracks`.
+    #[cfg(feature = "python")]
+    pub(crate) fn from_roads_of(
+        config: &Config,
+        tracks: &crate::Tracks,
+        device: &Device,
+    ) -> Result<Self> {
+        Self::from_lines(config, &super::lines::of_tracks(tracks)?, true, device)
+    }
+
     /// Puts a centerline in each of `slots`, as [`Pipeline::from_centerlines`] does. A line far
     /// from the origin is moved near it: see [`Track::origin`](crate::Track::origin). Beside generated
     /// tracks, it is not held to the config's bounds.
@@ -141,7 +151,7 @@ impl Pipeline {
             return Err(Error::Capacity { needed: needed.points, capacity });
         }
         if lines.iter().any(|line| !line.hills.is_empty()) {
-            self.make_hilly()?;
+            self.make_room(0, true)?;
         }
         let source = if keep { Source::Roads } else { Source::Centerlines };
         let (kernel, beads) = self.import_kernel(source, most_points(lines), needed.beads);
@@ -150,6 +160,9 @@ impl Pipeline {
             let jobs: Vec<_> =
                 slots.iter().zip(lines).filter(|(slot, _)| part.tracks().contains(slot)).collect();
             let mut input = vec![0; HEADER * jobs.len()];
+            input.reserve(
+                jobs.iter().map(|(_, line)| 4 * line.points.len() + 2 * line.hills.len()).sum(),
+            );
             for (job, (slot, line)) in jobs.iter().enumerate() {
                 let header =
                     [**slot - part.first, input.len(), line.points.len(), line.hills.len()];

@@ -120,6 +120,25 @@ pub fn of_roads(roads: &[Road]) -> Result<Vec<ImportedLine>> {
     roads.iter().enumerate().map(|(number, road)| ImportedLine::of_road(number, road)).collect()
 }
 
+/// The roads of `tracks`, which need no checks and are near their origins already.
+#[cfg(feature = "python")]
+pub fn of_tracks(tracks: &crate::Tracks) -> Result<Vec<ImportedLine>> {
+    let line = |track: crate::Track| {
+        if track.count() < MIN_POINTS {
+            return ImportedLine::of_road(track.index(), &track.to_road());
+        }
+        let borders = track.center().iter().zip(track.left()).zip(track.right());
+        let points = borders.map(|((&[x, y], left), right)| {
+            let width = |edge: &[f32; 2]| ((edge[0] - x).powi(2) + (edge[1] - y).powi(2)).sqrt();
+            [x, y, width(left), width(right)]
+        });
+        let hills = track.height().unwrap_or_default().iter().zip(track.bank().unwrap_or_default());
+        let hills = hills.map(|(&height, &bank)| [height, bank]).collect();
+        Ok(ImportedLine { origin: track.origin(), points: points.collect(), hills })
+    };
+    tracks.iter().map(line).collect()
+}
+
 pub fn most_points(lines: &[ImportedLine]) -> usize {
     lines.iter().map(|line| line.points.len()).max().unwrap_or(0).max(MIN_POINTS)
 }

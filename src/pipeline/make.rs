@@ -1,5 +1,6 @@
 //! The production kernel: from a seed to a judged road or gate course in its slot, retries included.
 
+use super::pool::PoolView;
 use super::spec::{KernelSpec, gate_rows, scratch, workspace};
 use super::store::{clear_origin, store, store_config, store_with_hills};
 use super::store_gates::store_course;
@@ -41,6 +42,9 @@ arguments! {
         pub mask: Flags,
         pub flags_per_slot: usize,
         pub fresh_seeds: Words,
+        pub pool: PoolView,
+        /// Whether a mask also picks the user's own tracks.
+        pub replaces_own: bool,
         /// Whether the slots' fresh seeds start again, from the seeds that they are given.
         pub restart: bool,
         /// Leaves every slot but those whose generated track is invalid.
@@ -59,7 +63,7 @@ pub struct Make(pub KernelSpec);
 
 #[cube]
 #[inline(always)]
-fn is_wanted(args: &MakeArgs, slot: usize) -> bool {
+pub fn is_wanted(args: &MakeArgs, slot: usize) -> bool {
     let mut wanted = true;
     if args.only_failed {
         wanted = args.batch.has_failed(slot);
@@ -69,7 +73,7 @@ fn is_wanted(args: &MakeArgs, slot: usize) -> bool {
         wanted = false;
         for flag in first..first + args.flags_per_slot {
             if args.mask.get(flag) {
-                wanted = !args.batch.is_imported(slot);
+                wanted = args.replaces_own | !args.batch.is_imported(slot);
             }
         }
     }
@@ -80,7 +84,7 @@ fn is_wanted(args: &MakeArgs, slot: usize) -> bool {
 /// the stages would cost a GPU a register.
 #[cube]
 #[inline(always)]
-fn seeds(job: &Job, args: &MakeArgs, slot: usize) -> (u32, u32) {
+pub fn seeds(job: &Job, args: &MakeArgs, slot: usize) -> (u32, u32) {
     let (track, choice) = (args.batch.first + slot, args.choice);
     let mut fresh = args.fresh_seeds.word(track);
     let mut seed = wrapping_add(args.first_seed, track as u32);
@@ -91,7 +95,7 @@ fn seeds(job: &Job, args: &MakeArgs, slot: usize) -> (u32, u32) {
         fresh = select(args.restart, args.list.word(3 * job.index + 2), fresh);
     } else if choice >= SlotChoice::ListedNext as u32 {
         fresh = next_seed(fresh);
-        seed = unreserved(fresh);
+        seed = args.pool.draw(fresh);
     } else {
         fresh = select(args.restart, seed, fresh);
         seed = select(choice == SlotChoice::Run as u32, unreserved(seed), seed);
@@ -101,11 +105,18 @@ fn seeds(job: &Job, args: &MakeArgs, slot: usize) -> (u32, u32) {
 
 #[cube]
 #[inline(always)]
-fn make(job: &Job, args: &MakeArgs, #[comptime] spec: KernelSpec) {
+pub fn slot_of(job: &Job, args: &MakeArgs) -> usize {
     let mut slot = job.index;
     if (args.choice == SlotChoice::Listed as u32) | (args.choice == SlotChoice::ListedNext as u32) {
         slot = args.list.word(3 * job.index) as usize;
     }
+    slot
+}
+
+#[cube]
+#[inline(always)]
+fn make(job: &Job, args: &MakeArgs, #[comptime] spec: KernelSpec) {
+    let slot = slot_of(job, args);
     if is_wanted(args, slot) {
         for _ in 0..args.seeds {
             if fill_slot(job, args, slot, spec) {

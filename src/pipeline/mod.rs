@@ -11,8 +11,10 @@ mod import_kernel;
 mod lines;
 mod make;
 mod own_gates;
+mod pool;
 mod remeasure;
 mod resident;
+mod saved;
 mod seeds;
 mod sizing;
 mod spec;
@@ -25,6 +27,7 @@ pub use batches::Batches;
 pub use centerlines::centerlines;
 pub(crate) use remeasure::remeasured;
 pub use resident::DeviceTracks;
+pub(crate) use saved::Progress;
 pub use seeds::Seeds;
 pub(crate) use store_gates::{judged_courses, rules_of, stored_size};
 
@@ -84,6 +87,7 @@ pub struct Pipeline {
     is_seeded: bool,
     /// It was made of the user's own tracks, and has generated none since.
     is_imported: bool,
+    pub(crate) pool: Option<pool::Pool>,
     tracks: DeviceTracks,
 }
 
@@ -142,6 +146,7 @@ impl Pipeline {
             table: tracks.queue.allocate_temporary(0)?,
             fresh_seeds: tracks.queue.upload(&Vec::from_iter(Seeds::run(0, len).iter()))?,
             is_seeded: false,
+            pool: None,
             is_imported,
             tracks,
         };

@@ -153,20 +153,22 @@ impl Pipeline {
         if !layout.hilly {
             config.hills = Default::default();
         }
-        let own = Tracks::from_fields(
-            layout,
-            ConfigHistory::of_tracks(tracks.iter().map(|track| track.config())),
-            |field, words| {
-                words.copy_from_slice(tracks.words(field));
-                if field == Field::Generator {
-                    words.fill(NO_GENERATOR);
-                }
-                Ok(())
-            },
-        )?;
+        let own = as_own(tracks)?;
         let needed = sizing::needed(&config, &Columns::new())?;
         device.or_next(|device| {
             Self::holding(&config, needed, DeviceTracks::from_host(&own, device)?, true)
         })
     }
+}
+
+/// A copy of `tracks` that count as the user's own, to whose configs a pipeline can add.
+pub(super) fn as_own(tracks: &Tracks) -> Result<Tracks> {
+    let configs = ConfigHistory::of_tracks(tracks.iter().map(|track| track.config()));
+    Tracks::from_fields(tracks.layout(), configs, |field, words| {
+        words.copy_from_slice(tracks.words(field));
+        if field == Field::Generator {
+            words.fill(NO_GENERATOR);
+        }
+        Ok(())
+    })
 }

@@ -60,8 +60,12 @@ impl DeviceTracks {
     ///
     /// They do not fit in its memory, or a kernel cannot be launched.
     pub fn from_host(tracks: &Tracks, device: &Device) -> Result<Self> {
-        let (queue, layout) = (Queue::new(device)?, tracks.layout());
-        if device.backend() == crate::Backend::Cpu {
+        Self::on_queue(tracks, Queue::new(device)?)
+    }
+
+    pub(super) fn on_queue(tracks: &Tracks, queue: Arc<Queue>) -> Result<Self> {
+        let layout = tracks.layout();
+        if queue.device().backend() == crate::Backend::Cpu {
             return Ok(Self {
                 parts: vec![tracks.part.clone()],
                 queue,
@@ -100,14 +104,10 @@ impl DeviceTracks {
         Ok(Self { configs: self.configs.select(indices), ..copy })
     }
 
-    /// A hilly copy.
-    pub(super) fn with_hills(&self) -> Result<Self> {
-        let copy = Self::allocate(
-            &self.queue,
-            Layout { hilly: true, ..self.layout },
-            self.configs.clone(),
-        )?;
-        // SAFETY: they have one capacity, and the copy is new.
+    /// A copy with a `layout` that has more room.
+    pub(super) fn enlarged(&self, layout: Layout) -> Result<Self> {
+        let copy = Self::allocate(&self.queue, layout, self.configs.clone())?;
+        // SAFETY: the copy is new, and has at least as many rows.
         unsafe {
             copy_tracks(&self.queue, &self.parts, &Vec::from_iter(0..self.len()), &copy.parts)?
         };

@@ -87,6 +87,14 @@ impl Seeds {
         Ok(self.slice(boundary(rank)..boundary(rank + 1)))
     }
 
+    /// For each pair, the seed at that place of the run with that number.
+    #[cfg(feature = "python")]
+    pub(crate) fn of_runs(pairs: impl Iterator<Item = (u64, usize)>) -> Self {
+        let seeds =
+            pairs.map(|(run, place)| [Self::run(run, 1).get(0)[1].wrapping_add(place as u32); 2]);
+        Self { source: Source::List(seeds.collect()), is_fresh: true }
+    }
+
     pub(crate) fn slice(&self, range: Range<usize>) -> Self {
         let source = match &self.source {
             Source::Counting { first, .. } => Source::Counting {

@@ -4,8 +4,12 @@
 //! sample of centerlines at fixed seeds. It depends on the config alone. The rare track that is
 //! longer still has the defect `TOO_LONG`, and is drawn again.
 
-use super::{Seeds, centerlines};
-use crate::backend::Device;
+use std::collections::VecDeque;
+use std::sync::Mutex;
+
+use super::Seeds;
+use super::centerlines::draw_on;
+use crate::backend::{Device, lock};
 use crate::config::{Columns, Config, widen};
 use crate::error::{Error, Result};
 use crate::generators::Generator;
@@ -13,6 +17,8 @@ use crate::settings::Param;
 use crate::stages::road::{BEAD_SPACING, MAX_POINTS, PointLimits};
 
 const SAMPLE: usize = 128;
+/// A sample takes as long as dozens of tracks, so the results of so many configs are kept.
+const KEPT_SAMPLES: usize = 64;
 /// Standard deviations over the mean length.
 const DEVIATIONS: f64 = 4.75;
 
@@ -33,7 +39,23 @@ pub fn with_columns(config: &Config, columns: &Columns) -> Result<Config> {
     if columns.contains_key("scale") {
         spanning.generators.bezier.scale_range = None;
     }
-    spanning.check().map(|()| spanning)
+    spanning.check_with(|| check_bounds(&spanning, columns)).map(|()| spanning)
+}
+
+/// One track's least may well be over another's most, so each slot's bounds are checked by themselves.
+fn check_bounds(spanning: &Config, columns: &Columns) -> Result<()> {
+    let mut bounds = spanning.bounds.clone();
+    let own = bounds.by_key().map(|(key, _)| columns.get(key).filter(|column| !column.is_empty()));
+    let Some(slots) = own.iter().flatten().map(|column| column.len()).next() else {
+        return bounds.check(spanning.road.half_width.high());
+    };
+    (0..slots).try_for_each(|slot| {
+        for ((_, bound), column) in bounds.by_key().into_iter().zip(own) {
+            *bound = column.map(|column| f64::from(column[slot]).into()).or(*bound);
+        }
+        let half_width = columns.get("half_width").map(|column| column[slot].into());
+        bounds.check(half_width.unwrap_or(spanning.road.half_width.high()))
+    })
 }
 
 /// The limits that fit the tracks of a checked config.
@@ -75,8 +97,20 @@ pub fn needed(config: &Config, columns: &Columns) -> Result<PointLimits> {
 }
 
 fn sampled_longest(config: &Config, generator: Generator) -> Result<f64> {
+    static KNOWN: Mutex<VecDeque<(Config, f64)>> = Mutex::new(VecDeque::new());
     let alone = Config { generator: generator.into(), ..config.clone() };
-    let lines = centerlines(&alone, &Seeds::run(0, SAMPLE), &Device::cpu())?;
+    if let Some((_, longest)) = lock(&KNOWN).iter().find(|(known, _)| *known == alone) {
+        return Ok(*longest);
+    }
+    let longest = longest_of_sample(&alone)?;
+    let mut known = lock(&KNOWN);
+    known.push_front((alone, longest));
+    known.truncate(KEPT_SAMPLES);
+    Ok(longest)
+}
+
+fn longest_of_sample(config: &Config) -> Result<f64> {
+    let lines = draw_on(config, &Seeds::run(0, SAMPLE), &Device::cpu())?;
     let lengths: Vec<_> =
         lines.iter().map(|line| perimeter(line.iter().map(|point| point.map(f64::from)))).collect();
     let mean = lengths.iter().sum::<f64>() / SAMPLE as f64;

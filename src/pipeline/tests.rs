@@ -44,6 +44,7 @@ fn nvrtc_compiles_the_other_track_kernels() {
     assert_compiles(Import { spec: long, source: Source::Centerlines }, "import-centerlines");
     assert_compiles(Import { spec: narrow, source: Source::Array }, "import-array");
     assert_compiles(Import { spec: narrow, source: Source::Roads }, "import-roads");
+    assert_compiles(pool::DrawTracks, "draw-tracks");
     assert_compiles(store::Clear, "clear");
     assert_compiles(arrays::RoadDirections, "directions");
     assert_compiles(crate::track::CompleteSlots, "complete");

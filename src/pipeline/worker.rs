@@ -1,6 +1,7 @@
 //! One worker's share of a batch whose tracks have their own parameters.
 
 use super::configure::check_column;
+use super::spec::KernelSpec;
 use super::{Pipeline, Seeds, sizing};
 use crate::backend::Device;
 use crate::config::{Columns, Config};
@@ -20,16 +21,16 @@ impl Pipeline {
         for (key, values) in per_track {
             columns.insert(check_column(config, key, Some(values), total)?, values.clone());
         }
-        let has_hills = sizing::with_columns(config, &columns)?.hills.is_any();
+        let spanning = sizing::with_columns(config, &columns)?;
         let places = Seeds::counting_from(0, total).shard(rank, workers)?;
         let mut pipeline =
             Self::with_limits(config, sizing::needed(config, &columns)?, places.len(), device)?;
         for column in columns.values_mut() {
             *column = places.iter().map(|place| column[place as usize]).collect();
         }
-        if has_hills {
-            pipeline.make_hilly()?;
-        }
+        pipeline.make_room(0, spanning.hills.is_any())?;
+        pipeline.spec =
+            KernelSpec::new(&spanning, 0, pipeline.resident().device()).and(pipeline.spec);
         if !columns.is_empty() {
             pipeline.adopt(config.clone(), columns, pipeline.needed)?;
         }

@@ -9,6 +9,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyBufferError;
 use pyo3::prelude::*;
 
+use super::tensor::Tensor;
 use super::work::{work, work_on};
 use crate::{Backend, DeviceArray, Element, Result};
 
@@ -82,6 +83,7 @@ impl Array {
             Element::U32 => DLDataType::U32,
             Element::I32 => DLDataType::I32,
             Element::Bool => DLDataType::BOOL,
+            Element::U8 => DLDataType::U8,
         }
     }
 
@@ -133,6 +135,13 @@ impl Array {
 
     fn copy_to_host(&self, py: Python) -> PyResult<Self> {
         work_on(py, self.array.queue.device(), || self.array.download()).map(Self::from)
+    }
+
+    /// Writes its values to another library's array of the same shape and size, given as a `capsule`.
+    fn copy_into(&self, py: Python, capsule: &Bound<PyAny>) -> PyResult<()> {
+        let target = Tensor::new(capsule.as_borrowed(), true)?
+            .check_device("out", self.array.queue.device())?;
+        work_on(py, self.array.queue.device(), || target.fill_from(&self.array))
     }
 
     /// `keeper` is whatever keeps `stream` alive.

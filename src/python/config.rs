@@ -12,7 +12,7 @@ pub struct Config(pub crate::Config);
 #[pymethods]
 impl Config {
     #[new]
-    fn new(keys: &Bound<PyDict>) -> PyResult<Self> {
+    fn new(base: Option<&Self>, keys: &Bound<PyDict>) -> PyResult<Self> {
         let mut table = toml::Table::new();
         for (key, value) in keys {
             let key: String = key.extract()?;
@@ -21,7 +21,7 @@ impl Config {
             };
             table.insert(key, value);
         }
-        let mut config = crate::Config::default();
+        let mut config = base.map_or_else(Default::default, |base| base.0.clone());
         config.update(&table)?.check()?;
         Ok(Self(config))
     }
@@ -35,10 +35,14 @@ impl Config {
         self.0.to_commented_toml()
     }
 
-    /// Each key's name and value, and whether it can vary by track.
+    /// Each key's name and value.
     fn values<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let keys = self.0.keys().into_iter().map(|key| (key.name, key.value, key.varies));
-        Ok(pythonize::pythonize(py, &Vec::from_iter(keys))?)
+        Ok(pythonize::pythonize(py, &Vec::from_iter(self.0.values()))?)
+    }
+
+    /// The keys that can vary by track.
+    fn varying(&self) -> Vec<&'static str> {
+        self.0.keys().into_iter().filter(|key| key.varies).map(|key| key.name).collect()
     }
 
     fn idle_keys(&self) -> Vec<&'static str> {
@@ -64,6 +68,11 @@ impl Seeds {
     #[staticmethod]
     fn listed(words: &[u8]) -> Self {
         Self(bytemuck::pod_collect_to_vec::<_, u32>(words).into())
+    }
+
+    #[staticmethod]
+    fn of_runs(runs: Vec<u64>, places: Vec<usize>) -> Self {
+        Self(crate::Seeds::of_runs(runs.into_iter().zip(places)))
     }
 
     fn shard(&self, rank: usize, workers: usize) -> PyResult<Self> {

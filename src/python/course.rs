@@ -8,6 +8,7 @@ use super::array::Array;
 use super::input::Input;
 use super::pipeline::{Pipeline, Shared, check_shares_memory};
 use super::query::{Answers, Questions, Spawn, with_lead};
+use super::state::{from_python, to_python};
 use crate::backend::lock;
 use crate::query::{Agents, CourseConfig, Drones, GateCourseConfig, Respawn};
 use crate::{DeviceArray, Result};
@@ -19,11 +20,11 @@ macro_rules! course {
         #[pyclass(frozen, module = "hairpin._native")]
         pub struct $name {
             agents: Mutex<$agents>,
-            shared: Arc<Shared>,
+            pub shared: Arc<Shared>,
             /// The mask that picks every track.
             everyone: DeviceArray,
             /// Poses have no axis for agents.
-            alone: bool,
+            pub alone: bool,
         }
 
         impl $name {
@@ -66,8 +67,11 @@ macro_rules! course {
                 let answers = self.with(py, |agents, pipeline| {
                     agents.step(pipeline.resident(), (&poses.on(queue)?).into())
                 })?;
-                let lead = poses.shape().split_last().map(|(_, lead)| lead.to_vec());
-                Ok(Answers { answers, lead })
+                Ok(Answers::about(&poses, answers))
+            }
+
+            fn save_state<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+                to_python(py, &self.with(py, |agents, _| agents.state.save())?)
             }
 
             fn reset(
@@ -83,7 +87,7 @@ macro_rules! course {
                     let mask = mask.as_ref().map(|mask| mask.on(queue)).transpose()?;
                     agents.reset(pipeline, mask.as_ref().unwrap_or(&self.everyone).into(), on)
                 })?;
-                Ok(with_lead(poses, self.alone.then_some(&[self.shared.layout.tracks])))
+                Ok(with_lead(poses, self.alone.then_some(&[self.shared.len])))
             }
         }
     };
@@ -93,18 +97,37 @@ course! { Course of Agents {
     #[new]
     fn new(
         pipeline: &Pipeline,
-        agents: Option<usize>,
-        checkpoints: u32,
+        numbers: (Option<usize>, u32, Option<f32>),
         spawn: Spawn,
         asked: &Bound<PyAny>,
         in_place: bool,
+        state: Option<&Bound<PyAny>>,
     ) -> PyResult<Self> {
-        let queue = &pipeline.0.queue;
-        let questions = Questions::new(asked, queue)?;
+        let (agents, checkpoints, time_step) = numbers;
+        let (queue, spawn) = (&pipeline.0.queue, spawn.into());
+        let (questions, state) = (Questions::new(asked, queue)?, state.map(from_python).transpose()?);
         Self::build(asked.py(), &pipeline.0, [agents.is_none(), in_place], |pipeline| {
             let (agents, questions) = (agents.unwrap_or(1), questions.on(queue, !in_place)?);
-            let config = CourseConfig { agents, checkpoints, spawn: spawn.into(), questions };
-            Agents::new(pipeline, &config)
+            let config = CourseConfig { agents, checkpoints, spawn, questions, time_step };
+            Agents::new(pipeline, &config, state.as_ref())
+        })
+    }
+
+    fn observe(&self, poses: &Bound<PyAny>) -> PyResult<Answers> {
+        let queue = &self.shared.queue;
+        let given = Input::floats("poses", poses, queue)?;
+        let answers = self.with(poses.py(), |agents, pipeline| {
+            agents.answer(pipeline.resident(), (&given.on(queue)?).into(), 0.0)
+        })?;
+        Ok(Answers::about(&given, answers))
+    }
+
+    /// Its obstacles, or else the discs that it was given.
+    fn discs(&self, py: Python) -> PyResult<Option<Array>> {
+        self.with(py, |agents, pipeline| {
+            agents.update(pipeline.resident())?;
+            let given = agents.config.questions.discs.as_ref().map(|discs| discs.centers.clone());
+            Ok(agents.obstacles().or(given).map(Array::from))
         })
     }
 
@@ -123,14 +146,17 @@ course! { GateCourse of Drones {
     fn new(
         py: Python,
         pipeline: &Pipeline,
-        drones: Option<usize>,
+        numbers: (Option<usize>, Option<f32>, usize),
         spawn: Spawn,
-        radius: Option<f32>,
-        gates_ahead: usize,
         in_place: bool,
+        state: Option<&Bound<PyAny>>,
     ) -> PyResult<Self> {
+        let (drones, radius, gates_ahead) = numbers;
         let (alone, drones) = (drones.is_none(), drones.unwrap_or(1));
         let config = GateCourseConfig { drones, spawn: spawn.into(), radius, gates_ahead };
-        Self::build(py, &pipeline.0, [alone, in_place], |pipeline| Drones::new(pipeline, config))
+        let state = state.map(from_python).transpose()?;
+        Self::build(py, &pipeline.0, [alone, in_place], |pipeline| {
+            Drones::new(pipeline, config, state.as_ref())
+        })
     }
 }}

@@ -14,6 +14,8 @@ mod input;
 mod line;
 mod pipeline;
 mod query;
+mod race;
+mod state;
 mod tensor;
 mod tracks;
 mod work;
@@ -45,8 +47,10 @@ mod native {
     use super::pipeline::{Pipeline, centerlines};
     #[pymodule_export]
     use super::query::{
-        Answers, ask, border_poses, fan, from_road_coordinates, spawn, speed_profile,
+        Answers, ask, border_poses, fan, from_road_coordinates, obstacles, spawn, speed_profile,
     };
+    #[pymodule_export]
+    use super::race::Race;
     #[pymodule_export]
     use super::tracks::Tracks;
 

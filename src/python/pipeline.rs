@@ -9,10 +9,10 @@ use pyo3::pybacked::PyBackedBytes;
 use super::array::Array;
 use super::config::{Config, Device, Seeds};
 use super::input::Input;
+use super::state::{from_python, to_python};
 use super::tracks::Tracks;
 use super::work::{check_interrupt, interrupted, work_on};
 use crate::backend::{Queue, lock};
-use crate::track::Layout;
 use crate::{Backend, DeviceArray, Element, Error, Result, Road};
 
 /// Raw centerlines that are drawn between two looks for Ctrl-C.
@@ -21,7 +21,7 @@ const CENTERLINES: usize = 256;
 /// A pipeline that threads, courses and live views share.
 pub struct Shared {
     pub queue: Arc<Queue>,
-    pub layout: Layout,
+    pub len: usize,
     pipeline: Mutex<crate::Pipeline>,
 }
 
@@ -48,7 +48,7 @@ pub fn check_shares_memory(queue: &Queue, what: &str) -> Result<()> {
 #[pyclass(frozen, module = "hairpin._native")]
 pub struct Pipeline(pub Arc<Shared>);
 
-/// The bytes of a centerline, and of its left and right widths, all `f64`.
+/// The bytes of a centerline, its left and right widths, its heights and its banking, all `f64`.
 type RoadBytes = [PyBackedBytes; 5];
 
 fn to_lines(lines: &[Bound<PyAny>]) -> PyResult<Vec<Vec<[f64; 2]>>> {
@@ -74,12 +74,12 @@ impl Pipeline {
     ) -> PyResult<Self> {
         let mut pipeline = work_on(py, &device.0, || build(&device.0))?;
         pipeline.set_interrupt(Some(Arc::new(interrupted)));
-        let (queue, layout) = (pipeline.resident().queue.clone(), pipeline.resident().layout);
-        Ok(Self(Arc::new(Shared { queue, layout, pipeline: Mutex::new(pipeline) })))
+        let (queue, len) = (pipeline.resident().queue.clone(), pipeline.len());
+        Ok(Self(Arc::new(Shared { queue, len, pipeline: Mutex::new(pipeline) })))
     }
 
     fn mask(&self, mask: &Bound<PyAny>) -> PyResult<Input> {
-        Ok(Input::mask(mask, &self.0.queue)?.for_each_track(self.0.layout.tracks)?)
+        Ok(Input::mask(mask, &self.0.queue)?.for_each_track(self.0.len)?)
     }
 }
 
@@ -134,12 +134,56 @@ impl Pipeline {
     }
 
     fn __len__(&self) -> usize {
-        self.0.layout.tracks
+        self.0.len
     }
 
     #[getter]
-    fn capacity(&self) -> usize {
-        self.0.layout.capacity
+    fn capacity(&self, py: Python) -> PyResult<usize> {
+        self.0.with(py, |pipeline| Ok(pipeline.capacity()))
+    }
+
+    #[staticmethod]
+    fn from_roads_of(
+        py: Python,
+        config: &Config,
+        tracks: &Tracks,
+        device: &Device,
+    ) -> PyResult<Self> {
+        let tracks = tracks.with(py, crate::DeviceTracks::download)?;
+        Self::build(py, device, |on| crate::Pipeline::from_roads_of(&config.0, &tracks, on))
+    }
+
+    /// Its state, and whether it is in place.
+    fn save_state<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, bool)> {
+        let (state, in_place) = self
+            .0
+            .with(py, |it| Ok((it.save_state()?, it.resident().is_in_place() && !it.is_empty())))?;
+        Ok((to_python(py, &state)?, in_place))
+    }
+
+    #[staticmethod]
+    fn restore(state: &Bound<PyAny>, device: &Device) -> PyResult<Self> {
+        let saved = from_python(state)?;
+        Self::build(state.py(), device, |on| crate::Pipeline::restore(&saved, on))
+    }
+
+    /// With neither seeds nor tracks, it clears the pool.
+    fn set_pool(&self, py: Python, seeds: Option<&Seeds>, tracks: Option<&Tracks>) -> PyResult<()> {
+        let tracks =
+            tracks.map(|tracks| tracks.with(py, crate::DeviceTracks::download)).transpose()?;
+        self.0.with(py, |pipeline| match (seeds, &tracks) {
+            (Some(seeds), _) => pipeline.set_seed_pool(&seeds.0),
+            (_, Some(tracks)) => pipeline.set_track_pool(tracks),
+            _ => pipeline.clear_pool(),
+        })
+    }
+
+    fn set_pool_weights(&self, py: Python, weights: &[u8]) -> PyResult<()> {
+        self.0.with(py, |pipeline| pipeline.set_pool_weights(&pod_collect_to_vec(weights)))
+    }
+
+    fn restart(&self, py: Python, slots: Vec<usize>, seeds: &Seeds) -> PyResult<()> {
+        self.0.with(py, |pipeline| pipeline.restart(&slots, &seeds.0))
     }
 
     fn tracks(&self, py: Python) -> PyResult<Tracks> {

@@ -5,27 +5,56 @@ use std::sync::Arc;
 use bytemuck::pod_collect_to_vec;
 use pyo3::exceptions::PyAttributeError;
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
 
 use super::array::Array;
 use super::input::Input;
 use super::line::RacingLines;
 use super::tracks::Tracks;
 use crate::backend::Queue;
-use crate::query::{self, Body, Discs, Lidar, Output, SpeedLimits};
+use crate::query::{self, Body, Discs, Lidar, Output};
 use crate::{DeviceArray, Element, Result};
 
-/// Whether to localize, the body, the distances ahead, the lidar's angles and range, the discs with
-/// their radius, whether to give road coordinates, the racing lines, and whether to give the ground.
-type Asked<'a, 'py> = (
-    bool,
-    Option<[f32; 2]>,
-    Option<&'a [u8]>,
-    Option<(&'a [u8], f32)>,
-    Option<(Bound<'py, PyAny>, Option<f32>)>,
-    bool,
-    Option<PyRef<'py, RacingLines>>,
-    bool,
-);
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Asked<'py> {
+    localize: bool,
+    body: Option<[f32; 2]>,
+    look_ahead: Option<PyBackedBytes>,
+    /// Its angles, its range, its offset and whether it sees discs.
+    lidar: Option<(PyBackedBytes, f32, [f32; 2], bool)>,
+    discs: Option<(Bound<'py, PyAny>, Option<f32>)>,
+    road_coordinates: bool,
+    line: Option<PyRef<'py, RacingLines>>,
+    ground: bool,
+    rivals: Option<usize>,
+    obstacles: Option<Obstacles>,
+    cones: Option<Cones>,
+    camera: Option<Camera>,
+}
+
+/// Declares how a dataclass with the fields of a type of `query` is read.
+macro_rules! mirrors {
+    ($($name:ident { $($field:ident: $kind:ty),+ })+) => {$(
+        #[derive(FromPyObject)]
+        pub struct $name {
+            $($field: $kind,)+
+        }
+
+        impl From<$name> for query::$name {
+            fn from($name { $($field),+ }: $name) -> Self {
+                Self { $($field),+ }
+            }
+        }
+    )+};
+}
+
+mirrors! {
+    Obstacles { count: usize, radius: [f32; 2], gap: f32, seed: u32 }
+    Cones { spacing: f32, nearest: usize, max_range: f32, field_of_view: f32 }
+    Camera { width: usize, height: usize, view: Option<f32>, ahead: f32 }
+    SpeedLimits { top_speed: f32, grip: f32, acceleration: f32, braking: f32 }
+}
 
 /// Questions whose discs are not on the device yet.
 pub struct Questions {
@@ -34,21 +63,27 @@ pub struct Questions {
 }
 
 impl Questions {
-    pub fn new(asked: &Bound<PyAny>, queue: &Arc<Queue>) -> PyResult<Self> {
-        let (localize, body, look_ahead, lidar, discs, road_coordinates, line, ground): Asked =
-            asked.extract()?;
+    pub fn new(given: &Bound<PyAny>, queue: &Arc<Queue>) -> PyResult<Self> {
+        let asked: Asked = given.extract()?;
+        let lidar = asked.lidar.as_ref();
         let plain = query::Questions {
-            localize,
-            body: body.map(|[length, width]| Body { length, width }),
+            localize: asked.localize,
+            body: asked.body.map(|[length, width]| Body { length, width }),
             discs: None,
-            road_coordinates,
-            ground,
-            line: line.map(|line| line.current(asked.py())).transpose()?,
-            look_ahead: look_ahead.map(pod_collect_to_vec),
+            road_coordinates: asked.road_coordinates,
+            ground: asked.ground,
+            line: asked.line.map(|line| line.current(given.py())).transpose()?,
+            look_ahead: asked.look_ahead.as_deref().map(pod_collect_to_vec),
             lidar: lidar
-                .map(|(angles, max_range)| Lidar { angles: pod_collect_to_vec(angles), max_range }),
+                .map(|lidar| Lidar { angles: pod_collect_to_vec(&lidar.0), max_range: lidar.1 }),
+            lidar_offset: lidar.map_or([0.0; 2], |lidar| lidar.2),
+            lidar_sees_discs: lidar.is_some_and(|lidar| lidar.3),
+            rivals: asked.rivals,
+            obstacles: asked.obstacles.map(Into::into),
+            cones: asked.cones.map(Into::into),
+            camera: asked.camera.map(Into::into),
         };
-        let discs = discs.map(|(centers, radius)| {
+        let discs = asked.discs.map(|(centers, radius)| {
             Input::floats("discs", &centers, queue).map(|centers| (centers, radius))
         });
         Ok(Self { plain, discs: discs.transpose()? })
@@ -85,30 +120,22 @@ impl From<Spawn> for query::Spawn {
     }
 }
 
-#[derive(FromPyObject)]
-pub struct Limits {
-    top_speed: f32,
-    grip: f32,
-    acceleration: f32,
-    braking: f32,
-}
-
-impl From<Limits> for SpeedLimits {
-    fn from(Limits { top_speed, grip, acceleration, braking }: Limits) -> Self {
-        Self { top_speed, grip, acceleration, braking }
-    }
-}
-
 /// Shows a query's `array`, `[tracks, agents, …]`, with any axes `lead` in place of those two.
 pub fn with_lead(mut array: DeviceArray, lead: Option<&[usize]>) -> Array {
     if let Some(lead) = lead {
         array.shape.splice(..2, lead.iter().copied());
     }
-    // Its unsigned numbers are all counts, which users want signed.
-    if array.element == Element::U32 {
-        array.element = Element::I32;
-    }
     array.into()
+}
+
+/// Unsigned numbers other than seeds are counts, which users want signed.
+pub fn exported_element(output: Output) -> Element {
+    match output.element() {
+        Element::U32 if !matches!(output, Output::TrackSeed | Output::FinalTrackSeed) => {
+            Element::I32
+        }
+        element => element,
+    }
 }
 
 #[pyclass(frozen, module = "hairpin._native")]
@@ -116,6 +143,13 @@ pub struct Answers {
     pub answers: query::Answers,
     /// See [`with_lead`].
     pub lead: Option<Vec<usize>>,
+}
+
+impl Answers {
+    /// A course's answers, with the axes of the `poses`.
+    pub fn about(poses: &Input, answers: query::Answers) -> Self {
+        Self { answers, lead: poses.shape().split_last().map(|(_, lead)| lead.to_vec()) }
+    }
 }
 
 impl From<query::Answers> for Answers {
@@ -132,13 +166,17 @@ impl Answers {
 
     fn array(&self, name: &str) -> PyResult<Array> {
         let output = Output::ALL.iter().find(|output| output.name() == name);
-        let Some(array) = output.and_then(|&output| self.answers.get(output).ok()) else {
+        let Some((array, &output)) = output.and_then(|&it| self.answers.get(it).ok()).zip(output)
+        else {
             let names = self.names().join(", ");
             return Err(PyAttributeError::new_err(format!(
                 "`{name}` was not asked for: there are {names}"
             )));
         };
-        Ok(with_lead(array, self.lead.as_deref()))
+        Ok(with_lead(
+            DeviceArray { element: exported_element(output), ..array },
+            self.lead.as_deref(),
+        ))
     }
 }
 
@@ -186,8 +224,13 @@ pub fn from_road_coordinates(tracks: &Tracks, coordinates: &Bound<PyAny>) -> PyR
 }
 
 #[pyfunction]
-pub fn speed_profile(py: Python, tracks: &Tracks, limits: Limits) -> PyResult<Array> {
+pub fn speed_profile(py: Python, tracks: &Tracks, limits: SpeedLimits) -> PyResult<Array> {
     tracks.with(py, |tracks| tracks.speed_profile(limits.into()).map(Array::from))
+}
+
+#[pyfunction]
+pub fn obstacles(py: Python, tracks: &Tracks, obstacles: Obstacles) -> PyResult<Array> {
+    tracks.with(py, |tracks| tracks.obstacles(obstacles.into()).map(Array::from))
 }
 
 #[pyfunction]

@@ -107,6 +107,18 @@ impl Tensor {
         }
     }
 
+    /// Overwrites it with `array`. It is on the host or on the array's device.
+    pub fn fill_from(&self, array: &DeviceArray) -> Result<()> {
+        let source =
+            if self.lies_on(array.queue.device()) { array.clone() } else { array.download()? };
+        if !self.compact || self.layout.shape != source.shape || self.span.bytes() != source.bytes()
+        {
+            return Err(Error::Input(format!("`out` must be contiguous, and like {array:?}")));
+        }
+        // SAFETY: it has as many bytes on that device, and its library has given it to be written.
+        unsafe { source.queue.copy(source.bind(), self.span.bind(), source.bytes()) }
+    }
+
     fn lies_on(&self, device: &Device) -> bool {
         match self.ordinal {
             Some(ordinal) => device.backend() == Backend::Cuda && device.ordinal() == ordinal,

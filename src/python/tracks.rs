@@ -1,6 +1,5 @@
 //! A batch of tracks on a device: a snapshot, or a live view of a pipeline.
 
-use std::io::Read;
 use std::sync::Arc;
 
 use pyo3::exceptions::PyAttributeError;
@@ -10,14 +9,14 @@ use pyo3::pybacked::PyBackedBytes;
 use super::array::Array;
 use super::config::{Config, Device};
 use super::pipeline::Shared;
+use super::state::{from_python, to_python};
 use super::work::{interrupted, work, work_on};
 use crate::backend::Queue;
-use crate::io::fault::Fault;
 use crate::io::join::join;
-use crate::io::{Sheet, findings, frame, stored};
-use crate::query::Body;
-use crate::track::Layout;
-use crate::{DeviceArray, DeviceTracks, Error, Field, Gate, Result, Track};
+use crate::io::rejudge::rejudged;
+use crate::io::state::TracksState;
+use crate::io::{Sheet, findings};
+use crate::{DeviceArray, DeviceTracks, Field, Gate, Result, Track};
 
 /// Each stored array's name, its type and shape in words, its description, and the array that counts any
 /// rows that it has.
@@ -28,10 +27,6 @@ pub fn fields() -> Vec<(&'static str, String, &'static str, Option<&'static str>
     Field::ALL.iter().map(describe).collect()
 }
 
-/// A pickled batch: its fields end to end, its capacity, whether it is hilly, its rows for gates, and how
-/// each track's config differs from its own.
-type Parts<Bytes> = (Bytes, u16, bool, u8, Vec<String>);
-
 enum Source {
     Snapshot(DeviceTracks, Arc<crate::Config>),
     Live(Arc<Shared>),
@@ -40,18 +35,18 @@ enum Source {
 #[pyclass(frozen, module = "hairpin._native")]
 pub struct Tracks {
     source: Source,
-    layout: Layout,
+    len: usize,
     pub queue: Arc<Queue>,
 }
 
 impl Tracks {
     pub fn snapshot(tracks: DeviceTracks, config: &crate::Config) -> Self {
-        let (layout, queue) = (tracks.layout, tracks.queue.clone());
-        Self { layout, queue, source: Source::Snapshot(tracks, config.clone().into()) }
+        let (len, queue) = (tracks.len(), tracks.queue.clone());
+        Self { len, queue, source: Source::Snapshot(tracks, config.clone().into()) }
     }
 
     pub fn live(shared: Arc<Shared>) -> Self {
-        Self { layout: shared.layout, queue: shared.queue.clone(), source: Source::Live(shared) }
+        Self { len: shared.len, queue: shared.queue.clone(), source: Source::Live(shared) }
     }
 
     /// A batch of the host's, on `device`.
@@ -102,12 +97,12 @@ impl Tracks {
 #[pymethods]
 impl Tracks {
     fn __len__(&self) -> usize {
-        self.layout.tracks
+        self.len
     }
 
     #[getter]
-    fn capacity(&self) -> usize {
-        self.layout.capacity
+    fn capacity(&self, py: Python) -> PyResult<usize> {
+        self.with(py, |tracks| Ok(tracks.capacity()))
     }
 
     fn config(&self, py: Python) -> PyResult<Config> {
@@ -163,16 +158,6 @@ impl Tracks {
         let (host, config) =
             self.with_config(py, |tracks, config| Ok((tracks.download()?, config.clone())))?;
         Self::upload(py, &host, &config, device)
-    }
-
-    /// RGB bytes, `[poses, side, side, 3]`: a frame for each of the first tracks.
-    fn frames(&self, py: Python, poses: &[u8], body: [f32; 2], side: u16) -> PyResult<Vec<u8>> {
-        let (poses, [length, width]) = (bytemuck::pod_collect_to_vec::<_, [f32; 3]>(poses), body);
-        self.with(py, |tracks| {
-            let shown = tracks.select(&Vec::from_iter(0..poses.len()))?.download()?;
-            let frame = |(track, pose)| frame(track, pose, Body { length, width }, side);
-            Ok(shown.iter().zip(poses).map(frame).collect::<Result<Vec<_>>>()?.concat())
-        })
     }
 
     fn road(&self, py: Python, index: usize) -> PyResult<[Vec<u8>; 5]> {
@@ -232,50 +217,18 @@ impl Tracks {
         Self::upload(py, &work(py, || join(&parts, |_| 1.0))?, &config.0, &device)
     }
 
-    /// What [`Tracks::from_parts`] takes before the config.
-    fn to_parts(&self, py: Python) -> PyResult<Parts<Vec<u8>>> {
-        self.with_config(py, |tracks, config| {
-            let host = tracks.download()?;
-            let bytes = Vec::from_iter(
-                host.fields().map(|field| bytemuck::cast_slice::<_, u8>(host.words(field))),
-            );
-            let changes =
-                stored::config_changes(&host, config).iter().map(ToString::to_string).collect();
-            Ok((
-                bytes.concat(),
-                host.capacity() as u16,
-                host.is_hilly(),
-                host.layout().gates as u8,
-                changes,
-            ))
-        })
+    fn save_state<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        to_python(
+            py,
+            &self.with_config(py, |tracks, config| {
+                Ok(TracksState::of(&tracks.download()?, config))
+            })?,
+        )
     }
 
     #[staticmethod]
-    fn from_parts(
-        py: Python,
-        parts: Parts<PyBackedBytes>,
-        config: &Config,
-        device: &Device,
-    ) -> PyResult<Self> {
-        let (bytes, capacity, hilly, gates, changes) = parts;
-        let layout =
-            Layout { tracks: changes.len(), capacity: capacity.into(), hilly, gates: gates.into() };
-        let unpickle = || {
-            let words = layout.fields().map(|field| layout.range(field, 0..layout.tracks).len());
-            if bytes.len() != 4 * words.sum::<usize>() {
-                return Err(Fault::new("they come from another version of hairpin"));
-            }
-            let (mut rest, configs) =
-                (&*bytes, stored::configs(&config.0, changes.iter().map(String::as_str))?);
-            stored::tracks(layout, configs, |_, words| {
-                rest.read_exact(bytemuck::cast_slice_mut(words))
-                    .map_err(|error| Fault::new(error.to_string()))
-            })
-        };
-        let wrong = |fault: Fault| {
-            Error::Input(format!("these tracks cannot be unpickled: {}", fault.cause))
-        };
-        Self::upload(py, &work(py, || unpickle().map_err(wrong))?, &config.0, device)
+    fn restore(state: &Bound<PyAny>, config: &Config, device: &Device) -> PyResult<Self> {
+        let (py, state) = (state.py(), from_python::<TracksState>(state)?);
+        Self::upload(py, &work(py, || rejudged(state.tracks(&config.0)?))?, &config.0, device)
     }
 }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::answers::AnswerLayout;
-use super::{Answers, Output, Respawn};
-use crate::backend::{Binding, Buffer, DeviceArray, Given, Input, Mask};
+use super::{Answers, Output, Respawn, State};
+use crate::backend::{Binding, Buffer, DeviceArray, Input, MaskArray};
 use crate::error::{Error, Result};
 use crate::pipeline::{DeviceTracks, Pipeline};
 
@@ -15,6 +15,7 @@ pub struct AgentState {
     /// On each track.
     agents: usize,
     pub memory: Buffer,
+    words: usize,
     /// What the last reset gave, as its one output.
     poses: Answers,
     output: Output,
@@ -35,11 +36,13 @@ impl AgentState {
             return Err(Error::setting(key, format!("must be from 1 to {most}, not {agents}")));
         }
         let poses = AnswerLayout::new(&tracks.queue, &[tracks.len(), agents], [(output, None)])?;
-        let memory = tracks.queue.upload(&vec![0u32; tracks.len() * agents * words])?;
+        let words = tracks.len() * agents * words;
+        let memory = tracks.queue.upload(&vec![0u32; words])?;
         Ok(Self {
             agents,
             memory,
-            poses: Answers::blank(&tracks.queue, &poses)?,
+            words,
+            poses: Answers::zeroed(&tracks.queue, &poses)?,
             output,
             in_place: None,
         })
@@ -52,6 +55,17 @@ impl AgentState {
             return Ok(());
         }
         Err(Error::Input("the course's pipeline was replaced: make a new course".into()))
+    }
+
+    pub fn save(&self) -> Result<State> {
+        let mut state = State::default();
+        state.push_buffer(&self.poses.queue, &self.memory, self.words).map(|()| state)
+    }
+
+    /// Takes the place of the first reset.
+    pub fn restore(&mut self, state: &State) -> Result<()> {
+        self.memory = self.poses.queue.upload(&state.reader().words(Some(self.words))?)?;
+        Ok(())
     }
 
     pub fn poses(&self) -> Result<DeviceArray> {
@@ -92,7 +106,7 @@ impl AgentState {
         pipeline: &mut Pipeline,
         mask: Input,
         on: Respawn,
-        respawn: impl for<'a> FnOnce(&'a DeviceTracks, Given<'a, Mask>, [Binding<'a>; 2]) -> Result<()>,
+        respawn: impl FnOnce(&DeviceTracks, &MaskArray, [Binding; 2]) -> Result<()>,
     ) -> Result<DeviceArray> {
         self.check(pipeline.resident())?;
         let (mask, poses) =
@@ -101,7 +115,7 @@ impl AgentState {
             Input::from(&mask.flags).mask(&self.poses.queue, pipeline.len(), 1)?;
         }
         pipeline.draw_until_valid(&mask, on == Respawn::SameTrack)?;
-        respawn(pipeline.resident(), mask.bind(), [self.memory.bind(), poses.bind(self.output)])?;
+        respawn(pipeline.resident(), &mask, [self.memory.bind(), poses.bind(self.output)])?;
         self.poses = poses;
         self.poses()
     }

@@ -1,141 +1,16 @@
-//! The arrays that queries give, and where each lies in a query's one buffer.
+//! A query's arrays, and where each lies in its one buffer.
 
 use std::fmt;
 use std::sync::Arc;
 
-use crate::backend::{Binding, Buffer, DeviceArray, Element, Item, Queue, named_arrays};
+pub(super) use super::output::Output;
+use crate::backend::{Binding, Buffer, DeviceArray, Element, Item, Queue};
 use crate::error::{Error, Result};
 use crate::math::{Vec2, put_point};
 use crate::team::prelude::*;
 
 /// The most numbers in one query's answers, so that kernels can count them in a `u32`.
 const MAX_WORDS: usize = 1 << 31;
-
-named_arrays! {
-    /// One array of a query's [`Answers`].
-    Output;
-    /// False if the pose was NaN or infinite, the slot is empty, or a course's generated track is
-    /// invalid. That row is then `collided` and `off_road`, and otherwise zero.
-    Answered "answered": [Bool; 1],
-    /// Distance along the lap of the centerline's nearest point, in [0, length). For a drone, that of
-    /// the line's nearest point between the last gate and the next.
-    ArcLength "arc_length": [F32; 1],
-    /// Distance from that point, positive to the left.
-    Offset "offset": [F32; 1],
-    /// The heading less the road's there, in [−π, π].
-    HeadingError "heading_error": [F32; 1],
-    /// Distance to the left border, negative beyond it.
-    LeftDistance "left_distance": [F32; 1],
-    /// Distance to the right border, negative beyond it.
-    RightDistance "right_distance": [F32; 1],
-    /// The gap between the body and the borders, or minus the depth to which it is over one. For a
-    /// drone, the gap to the nearest frame or to the floor.
-    Clearance "clearance": [F32; 1],
-    /// The point of a border at which that is measured.
-    Nearest "nearest": [F32; 2],
-    /// The unit vector along which the body gets clear of that point, into the road.
-    Normal "normal": [F32; 2],
-    /// Whether the clearance from the borders or from a disc is negative; or whether a drone touched a
-    /// frame or the floor at any time in this step.
-    Collided "collided": [Bool; 1],
-    /// The gap between the body and the nearest disc, negative if they overlap.
-    DiscClearance "disc_clearance": [F32; 1],
-    /// That disc's place among its track's, or −1 if there is none.
-    DiscIndex "disc_index": [I32; 1],
-    /// The point of its rim at which that is measured.
-    DiscNearest "disc_nearest": [F32; 2],
-    /// The unit vector along which the body gets clear of it.
-    DiscNormal "disc_normal": [F32; 2],
-    /// For each distance ahead, the centerline's point: x forward of the agent, y to its left.
-    AheadPoints "ahead_points": [F32; 2],
-    /// For each distance ahead, the road's width to the left and to the right of that point.
-    AheadWidths "ahead_widths": [F32; 2],
-    /// For each distance ahead, the curvature, positive in left turns.
-    AheadCurvature "ahead_curvature": [F32; 1],
-    /// For each ray, the distance to the first border, or the lidar's range.
-    Ranges "ranges": [F32; 1],
-    /// Distance along the lap earned by this step, negative in reverse.
-    Gain "gain": [F32; 1],
-    /// The sum of the gains since the reset.
-    Progress "progress": [F32; 1],
-    /// Checkpoints or gates passed in order since the reset.
-    Checkpoints "checkpoints": [U32; 1],
-    /// Laps completed since the reset.
-    Laps "laps": [U32; 1],
-    /// Whether this step moved against the direction of the road, or backwards through a gate.
-    WrongWay "wrong_way": [Bool; 1],
-    /// Whether any of this step's straight line was off the road.
-    OffRoad "off_road": [Bool; 1],
-    /// The distance along the lap and the offset to the left, measured along the road's
-    /// cross-sections. On the road they vary continuously.
-    RoadCoordinates "road_coordinates": [F32; 2],
-    /// Distance from the racing line, positive to its left.
-    LineOffset "line_offset": [F32; 1],
-    /// The racing line's speed at its nearest point.
-    LineSpeed "line_speed": [F32; 1],
-    /// For each distance ahead along the racing line, its point in the agent's frame.
-    LineAheadPoints "line_ahead_points": [F32; 2],
-    /// For each distance ahead along the racing line, its speed.
-    LineAheadSpeeds "line_ahead_speeds": [F32; 1],
-    /// The z of the road or of the terrain under the point.
-    GroundHeight "ground_height": [F32; 1],
-    /// The unit vector up from the ground there.
-    GroundNormal "ground_normal": [F32; 3],
-    /// x, y and z.
-    Position "position": [F32; 3],
-    /// A quaternion x, y, z, w. It turns +x forward, +y to the left and +z up.
-    Orientation "orientation": [F32; 4],
-    /// For each distance ahead, the centerline's rise over its plan distance.
-    AheadGrade "ahead_grade": [F32; 1],
-    /// For each distance ahead, the banking in radians, positive with the left border higher.
-    AheadBank "ahead_bank": [F32; 1],
-    /// How many gates this step passed in their turn.
-    Passed "passed": [U32; 1],
-    /// Whether this step went past the next gate, within two widths of its frame from its centre.
-    Missed "missed": [Bool; 1],
-    /// Whether this step went forwards through a gate out of turn.
-    WrongGate "wrong_gate": [Bool; 1],
-    /// Whether the drone's sphere reaches through the arena's walls or ceiling.
-    OutsideArena "outside_arena": [Bool; 1],
-    /// The gate to pass next.
-    Target "target": [U32; 1],
-    /// The centres of the next gates, in the drone's frame.
-    GatePositions "gate_positions": [F32; 3],
-    /// Their quaternions x, y, z, w, in the drone's frame.
-    GateOrientations "gate_orientations": [F32; 4],
-    /// x, y and heading.
-    Poses "poses": [F32; 3],
-    /// x, y and z, and then a quaternion x, y, z, w.
-    DronePoses "drone_poses": [F32; 7],
-    /// How many of the rows of a border or of a racing line are in use.
-    Count "count": [U32; 1],
-    /// A speed.
-    Speed "speed": [F32; 1],
-    /// A racing line's points. Rows past `count` repeat the first.
-    Points "points": [F32; 2],
-    /// The distance along a racing line from its first point. Rows past `count` hold its length.
-    Distance "distance": [F32; 1],
-    /// A racing line's curvature, positive in left turns.
-    Curvature "curvature": [F32; 1],
-    /// A racing line's length.
-    Length "length": [F32; 1],
-    /// The seconds that a flying lap of a racing line takes.
-    LapTime "lap_time": [F32; 1],
-    /// False if the road is too narrow somewhere for a racing line's margin, or the slot is empty.
-    Fits "fits": [Bool; 1],
-    /// Half of a wall's box: along it, across it and upwards.
-    HalfSize "half_size": [F32; 3],
-    /// The ground's z at each node of a grid.
-    Heightfield "heightfield": [F32; 1],
-    /// At each node of a grid, the distance to the nearest border. It is positive on the road.
-    SignedDistance "signed_distance": [F32; 1],
-    /// The x and y of a grid's first node. Columns go along +x from there, and rows along +y.
-    Corner "corner": [F32; 2],
-    /// The distance from one node of a grid to the next.
-    CellSize "cell_size": [F32; 1],
-    /// A number that changes whenever the slot's track does.
-    Revision "revision": [U32; 1],
-}
 
 /// Those that answer questions about a pose, which come first.
 const OUTPUTS: usize = Output::Poses as usize;
@@ -150,7 +25,7 @@ fn flag_outputs(first: usize) -> u32 {
 
 struct Entry {
     output: Output,
-    /// In the buffer, counted in flags or in words.
+    /// In the buffer, counted in its own elements.
     start: usize,
     shape: Vec<usize>,
     row_len: usize,
@@ -180,8 +55,8 @@ impl AnswerLayout {
         // Flags come first, so that their places are small numbers too.
         let (flags, others): (Vec<_>, _) =
             entries.iter_mut().partition(|entry| entry.output.element() == Element::Bool);
-        let sizes = flags.into_iter().map(|entry| (entry, 4 / queue.flag_bytes()));
-        for (entry, per_word) in sizes.chain(others.into_iter().map(|entry| (entry, 1))) {
+        for entry in flags.into_iter().chain(others) {
+            let per_word = 4 / queue.bytes_of(entry.output.element());
             let len = entry.shape.iter().fold(1usize, |len, &axis| len.saturating_mul(axis));
             entry.start = words * per_word;
             if len > MAX_WORDS.saturating_sub(entry.start) {
@@ -200,7 +75,7 @@ impl AnswerLayout {
     /// What an [`AnswerRow`] reads.
     pub fn directory(&self) -> [u32; DIRECTORY_WORDS] {
         let mut words = [0; DIRECTORY_WORDS];
-        for entry in &self.entries {
+        for entry in self.entries.iter().filter(|entry| (entry.output as usize) < OUTPUTS) {
             words[2 * entry.output as usize] = entry.start as u32;
             words[2 * entry.output as usize + 1] = entry.row_len as u32;
         }
@@ -212,7 +87,7 @@ impl AnswerLayout {
 /// come from something that is in place.
 #[derive(Clone)]
 pub struct Answers {
-    pub(super) buffer: Buffer,
+    pub(crate) buffer: Buffer,
     pub(crate) queue: Arc<Queue>,
     layout: Arc<AnswerLayout>,
 }
@@ -245,6 +120,15 @@ impl Answers {
             self.buffer = self.queue.duplicate(&self.buffer)?;
         }
         Ok(())
+    }
+
+    /// Memory of zeros.
+    pub(super) fn zeroed(queue: &Arc<Queue>, layout: &Arc<AnswerLayout>) -> Result<Self> {
+        Ok(Self {
+            buffer: queue.upload(&vec![0u32; layout.words])?,
+            queue: queue.clone(),
+            layout: layout.clone(),
+        })
     }
 
     pub(crate) fn is_in_place(&self) -> bool {
@@ -356,6 +240,22 @@ impl AnswerRow {
     #[inline(always)]
     pub fn set_flag(self, #[comptime] output: Output, flag: bool) {
         self.flags.set(self.start(comptime!(output as usize)), flag);
+    }
+
+    /// What an earlier launch answered.
+    #[inline(always)]
+    pub fn get(self, #[comptime] output: Output) -> f32 {
+        self.row(output).get(0usize)
+    }
+
+    #[inline(always)]
+    pub fn word(self, #[comptime] output: Output) -> u32 {
+        self.row(output).word(0usize)
+    }
+
+    #[inline(always)]
+    pub fn flag(self, #[comptime] output: Output) -> bool {
+        self.flags.get(self.start(comptime!(output as usize)))
     }
 
     #[inline(always)]

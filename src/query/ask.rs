@@ -20,17 +20,61 @@ use crate::team::prelude::*;
 use crate::track::BatchView;
 
 arguments! {
-    /// Poses, answers, hints and discs are those of the whole batch.
-    pub struct AskArgs {
+    /// What every kernel of a query takes. Poses and answers are those of the whole batch.
+    pub struct AgentArgs {
         pub batch: BatchView,
-        /// On each track.
-        pub agents: usize,
+        pub per_track: usize,
         pub poses: Words,
-        pub pose_width: usize,
         /// The answers' directory, the distances ahead, and the rays' directions.
         pub table: Words,
         pub answers: Words,
         pub answer_flags: Flags,
+        pub half_length: f32,
+        pub half_width: f32,
+        pub max_range: f32,
+        /// Where the lidar is, in an agent's frame.
+        pub lidar_x: f32,
+        pub lidar_y: f32,
+    }
+}
+
+#[cube]
+impl AgentArgs {
+    /// Those of the agent `index` of the part.
+    #[inline(always)]
+    pub fn answers_of(self, index: usize) -> AnswerRow {
+        let agent = self.batch.first * self.per_track + index;
+        AnswerRow { words: self.answers, flags: self.answer_flags, directory: self.table, agent }
+    }
+
+    /// This and the next are for poses with headings.
+    #[inline(always)]
+    pub fn pose(self, agent: usize) -> Pose {
+        Pose::read(self.poses.skip(3 * agent), 3usize)
+    }
+
+    #[inline(always)]
+    pub fn is_there(self, agent: usize) -> bool {
+        all_finite(self.poses.skip(3 * agent), 3usize)
+    }
+
+    /// A body's corner, in its own frame.
+    #[inline(always)]
+    pub fn half(self) -> Vec2 {
+        Vec2::new(self.half_length, self.half_width)
+    }
+
+    #[inline(always)]
+    pub fn lidar(self, pose: Pose) -> Pose {
+        Pose { position: pose.placed(Vec2::new(self.lidar_x, self.lidar_y)), forward: pose.forward }
+    }
+}
+
+arguments! {
+    /// Hints and discs are those of the whole batch.
+    pub struct AskArgs {
+        pub agents: AgentArgs,
+        pub pose_width: usize,
         /// A course's, to follow progress.
         pub memory: Words,
         pub checkpoints: usize,
@@ -39,9 +83,6 @@ arguments! {
         pub hint_stride: usize,
         pub discs: DiscRows,
         pub lines: LineView,
-        pub half_length: f32,
-        pub half_width: f32,
-        pub max_range: f32,
     }
 }
 
@@ -129,11 +170,11 @@ fn answer_place(
 #[cube]
 #[inline(always)]
 fn answer_body(team: Team, args: &AskArgs, lap: Lap, pose: Pose, near: usize, answers: AnswerRow) {
-    let half = Vec2::new(args.half_length, args.half_width);
+    let half = args.agents.half();
     let collision = collide(team, lap, PlacedBody { pose, half, near });
     let mut least = collision.clearance;
     if answers.wants(Output::DiscClearance) {
-        let discs = args.discs.of_track(answers.agent / args.agents);
+        let discs = args.discs.of_track(answers.agent / args.agents.per_track);
         least = min(discs.collide(team, pose, half, answers), least);
     }
     if team.is_led_here() {
@@ -155,7 +196,7 @@ fn answer_lists(
     answers: AnswerRow,
     #[comptime] ground: bool,
 ) {
-    let distances = args.table.skip(DIRECTORY_WORDS);
+    let distances = args.agents.table.skip(DIRECTORY_WORDS);
     let fraction = nearest_fraction(lap.center.at(near), lap.center.end(near), pose.position);
     look_ahead(
         lap,
@@ -166,8 +207,9 @@ fn answer_lists(
         ground,
     );
     if answers.wants(Output::Ranges) {
-        let cell = find_cell(lap, pose.position, near);
-        let scan = Scan { pose, near, cell, max_range: args.max_range };
+        let lidar = args.agents.lidar(pose);
+        let cell = find_cell(lap, lidar.position, near);
+        let scan = Scan { pose: lidar, near, cell, max_range: args.agents.max_range };
         cast_rays(lap, scan, distances.skip(answers.len(Output::AheadCurvature)), answers);
     }
 }
@@ -184,13 +226,16 @@ fn answer(
 ) {
     let (pose, localize) = (Pose::read(row, args.pose_width), answers.wants(Output::ArcLength));
     let (body, rays) = (answers.wants(Output::Clearance), answers.wants(Output::Ranges));
-    let mut near = first_edge(team, args, lap, pose.position, answers.agent);
     let is_placed = localize | answers.wants(Output::RoadCoordinates);
-    if is_placed
+    let is_searched = is_placed
         | rays
         | answers.wants(Output::AheadCurvature)
-        | comptime!(kernel.line || kernel.ground)
-    {
+        | comptime!(kernel.line || kernel.ground);
+    let mut near: usize = 0;
+    if is_searched | body {
+        near = first_edge(team, args, lap, pose.position, answers.agent);
+    }
+    if is_searched {
         let nearest = Nearest::find(team, lap, pose.position, near, localize);
         near = nearest.center;
         if is_placed & team.is_led_here() {
@@ -211,25 +256,39 @@ fn answer(
         }
     }
     if comptime!(kernel.line) {
-        let (track, fraction) = (answers.agent / args.agents, lap.along.arc_at(near) / lap.length);
-        args.lines.answer(team, track, pose, fraction, args.table.skip(DIRECTORY_WORDS), answers);
+        let (track, fraction) =
+            (answers.agent / args.agents.per_track, lap.along.arc_at(near) / lap.length);
+        args.lines.answer(
+            team,
+            track,
+            pose,
+            fraction,
+            args.agents.table.skip(DIRECTORY_WORDS),
+            answers,
+        );
     }
 }
 
 #[cube]
 #[multiversion(targets = "simd")]
 fn ask(job: &Job, args: &AskArgs, #[comptime] kernel: Ask) {
-    let (batch, agents) = (args.batch, args.agents);
+    let (batch, agents) = (args.agents.batch, args.agents.per_track);
     let slot = (job.index as u32 / agents as u32) as usize;
-    let agent = batch.first * agents + job.index;
-    let answers =
-        AnswerRow { words: args.answers, flags: args.answer_flags, directory: args.table, agent };
+    let answers = args.agents.answers_of(job.index);
+    let agent = answers.agent;
     // Past its own jobs, another thread may be writing the hint.
-    if !on_device() & (job.index == slot * agents) & (job.index + agents < job.thread_end) {
+    let reads_road = answers.wants(Output::ArcLength)
+        | answers.wants(Output::Clearance)
+        | answers.wants(Output::Ranges);
+    if !on_device()
+        & reads_road
+        & (job.index == slot * agents)
+        & (job.index + agents < job.thread_end)
+    {
         let arc = finite_or_zero(hint(args, agent + agents), FAR);
         Lap::new(batch, slot + 1).prefetch(arc, answers.wants(Output::Ranges));
     }
-    let (lap, row) = (Lap::new(batch, slot), args.poses.skip(agent * args.pose_width));
+    let (lap, row) = (Lap::new(batch, slot), args.agents.poses.skip(agent * args.pose_width));
     let mut usable = all_finite(row, args.pose_width) & (lap.count != 0);
     if answers.wants(Output::Gain) {
         usable &= !batch.has_failed(slot);

@@ -1,14 +1,37 @@
-//! Cars that follow the kinematic bicycle model.
+//! The kinematic bicycle model.
 
-use super::answers::AnswerLayout;
+use std::ops::RangeInclusive;
+
 use super::pose::{Pose, all_finite, copy_pose, write_pose};
-use super::speed::LimitArgs;
-use super::{Answers, Body, Output, POSITIVE, SpeedLimits, check};
-use crate::backend::{DeviceArray, Given, Input, Mask, arguments, plain_kernel};
+use super::{Answers, Body, LineConfig, NOT_NEGATIVE, Output, POSITIVE, SpeedLimits, check};
+use crate::backend::{Given, Mask, arguments, plain_kernel};
+use crate::config::Config;
 use crate::error::Result;
 use crate::math::{Vec2, atan2, direction, finite_or_zero};
-use crate::pipeline::DeviceTracks;
 use crate::team::prelude::*;
+
+/// The numbers that each car has for itself, with their limits, as kernels read them.
+pub const KEYS: [(&str, RangeInclusive<f32>); KEYS_OF_A_CAR] = [
+    ("wheelbase", POSITIVE),
+    ("max_steering", 0.0..=1.5),
+    ("top_speed", POSITIVE),
+    ("grip", POSITIVE),
+    ("acceleration", POSITIVE),
+    ("braking", POSITIVE),
+    ("start_speed", NOT_NEGATIVE),
+];
+pub const KEYS_OF_A_CAR: usize = 7;
+
+/// A preset's name and its `half_width`; and its car's length, width, wheelbase and greatest steering.
+const PRESETS: [(&str, f64, [f32; 4]); 4] = [
+    ("grand-prix", 7.0, [5.6, 2.0, 3.6, 0.42]),
+    ("kart", 4.5, [1.8, 1.4, 1.05, 0.45]),
+    ("formula-student", 2.0, [2.9, 1.4, 1.55, 0.5]),
+    ("f1tenth", 1.1, [0.58, 0.31, 0.33, 0.42]),
+];
+/// A road gets a preset's car if its half-width is within this factor of the preset's.
+const LIKE: f64 = 1.4;
+const TIME_STEP: f32 = 0.05;
 
 /// A car whose wheels do not slip. Its position is midway between its axles.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,27 +58,48 @@ impl Bicycle {
             wheelbase: 0.5 * half_width,
             max_steering: 0.6,
             limits: SpeedLimits { top_speed, grip, acceleration, braking },
-            time_step: 0.05,
+            time_step: TIME_STEP,
         }
     }
 
-    /// It, checked, as an argument.
-    fn bind<'a>(self) -> Result<Given<'a, BicycleArgs>> {
-        let Self { wheelbase, max_steering, time_step, .. } = self;
-        check("wheelbase", wheelbase, POSITIVE)?;
-        check("max_steering", max_steering, 0.0..=1.5)?;
-        check("time_step", time_step, 1e-9..=1e3)?;
-        Ok(Given::<BicycleArgs> { wheelbase, max_steering, time_step, limits: self.limits.bind()? })
+    /// A car like the real ones of the preset called `name`, if there is one. It has the limits of the
+    /// preset's racing line.
+    pub fn of_preset(name: &str) -> Option<Self> {
+        let (_, _, [length, width, wheelbase, max_steering]) =
+            *PRESETS.iter().find(|car| car.0.eq_ignore_ascii_case(name))?;
+        let limits = LineConfig::of_preset(name)?.limits;
+        Some(Self {
+            body: Body { length, width },
+            wheelbase,
+            max_steering,
+            limits,
+            time_step: TIME_STEP,
+        })
     }
-}
 
-arguments! {
-    /// A [`Bicycle`] as a kernel sees it.
-    pub struct BicycleArgs {
-        wheelbase: f32,
-        max_steering: f32,
-        time_step: f32,
-        limits: LimitArgs,
+    /// The car of the preset whose roads are about as wide as the narrowest of `config`, if that is in metres.
+    /// Otherwise it is one for that road's half-width, or for twice `min_half_width` if that is less.
+    pub fn for_config(config: &Config) -> Self {
+        let half_width = config.road.half_width.low();
+        let narrowest = config.road.min_half_width.unwrap_or(half_width);
+        let unlikeness = |car: &&(&str, f64, [f32; 4])| (half_width / car.1).ln().abs();
+        let likest = PRESETS.iter().min_by(|a, b| unlikeness(a).total_cmp(&unlikeness(b)));
+        let suits = |car: &_| {
+            config.road.metres && unlikeness(car) <= LIKE.ln() && narrowest > car.2[1].into()
+        };
+        let preset = likest.filter(suits).and_then(|car| Self::of_preset(car.0));
+        preset.unwrap_or_else(|| Self::for_half_width(half_width.min(2.0 * narrowest) as f32))
+    }
+
+    /// Its checked numbers in the order of [`KEYS`], for a standing start.
+    pub(super) fn numbers(self) -> Result<[f32; KEYS_OF_A_CAR]> {
+        let SpeedLimits { top_speed, grip, acceleration, braking } = self.limits;
+        let numbers =
+            [self.wheelbase, self.max_steering, top_speed, grip, acceleration, braking, 0.0];
+        KEYS.into_iter()
+            .zip(numbers)
+            .try_for_each(|((key, limits), number)| check(key, number, limits))?;
+        check("time_step", self.time_step, 1e-9..=1e3).map(|()| numbers)
     }
 }
 
@@ -69,33 +113,34 @@ arguments! {
 
 arguments! {
     pub struct DriveArgs {
-        old: CarState,
-        new: CarState,
-        bicycle: BicycleArgs,
-        actions: Words,
+        pub old: CarState,
+        pub new: CarState,
+        pub numbers: Words,
+        pub time_step: f32,
+        pub actions: Words,
     }
 }
 
 #[cube]
 #[multiversion(targets = "simd")]
 fn drive_cars(job: &Job, args: &DriveArgs) {
-    let (wheelbase, max_steering) = (args.bicycle.wheelbase, args.bicycle.max_steering);
-    let (time, limits) = (args.bicycle.time_step, args.bicycle.limits);
+    let (own, time) = (args.numbers.skip(KEYS_OF_A_CAR * job.index), args.time_step);
+    let (wheelbase, max_steering) = (own.get(0usize), own.get(1usize));
+    let (top_speed, grip, acceleration, braking) =
+        (own.get(2usize), own.get(3usize), own.get(4usize), own.get(5usize));
     let action = args.actions.skip(2 * job.index);
     let (steering, throttle) =
         (finite_or_zero(action.word(0usize), 1.0), finite_or_zero(action.word(1usize), 1.0));
 
-    let (rate, before) = (
-        select(throttle > 0.0, limits.acceleration, limits.braking),
-        args.old.speeds.get(job.index),
-    );
-    let speed = clamp(fma(throttle * rate, time, before), 0.0, limits.top_speed);
+    let (rate, before) =
+        (select(throttle > 0.0, acceleration, braking), args.old.speeds.get(job.index));
+    let speed = clamp(fma(throttle * rate, time, before), 0.0, top_speed);
     let mean = 0.5f32 * (speed + before);
     args.new.speeds.set(job.index, speed);
 
     // The car's middle moves at an angle to its heading, whose tangent is half the wheel's.
     let wheel = direction(steering * max_steering);
-    let most = 0.5f32 * wheelbase * limits.grip / max(mean * mean, 1e-12f32);
+    let most = 0.5f32 * wheelbase * grip / max(mean * mean, 1e-12f32);
     let sine = clamp(Vec2::new(wheel.x, 0.5f32 * wheel.y).unit().y, -most, most);
     let slip = Vec2::new((1.0f32 - sine * sine).sqrt(), sine);
     // It follows an arc, whose chord points half-way through the turn.
@@ -121,10 +166,11 @@ plain_kernel! {
 
 arguments! {
     pub struct PlaceArgs {
-        old: CarState,
-        new: CarState,
-        poses: Words,
-        mask: Mask,
+        pub old: CarState,
+        pub new: CarState,
+        pub numbers: Words,
+        pub poses: Words,
+        pub mask: Mask,
     }
 }
 
@@ -133,7 +179,8 @@ fn place_cars(job: &Job, args: &PlaceArgs) {
     let (car, out) = (job.index, args.new.poses.skip(3 * job.index));
     if args.mask.picks(car) {
         copy_pose(args.poses.skip(3 * car), out);
-        args.new.speeds.set_word(car, 0u32);
+        let own = args.numbers.skip(KEYS_OF_A_CAR * car);
+        args.new.speeds.set(car, min(own.get(6usize), own.get(2usize)));
     } else {
         copy_pose(args.old.poses.skip(3 * car), out);
         args.new.speeds.set_word(car, args.old.speeds.word(car));
@@ -145,129 +192,6 @@ plain_kernel! {
     PlaceCars runs place_cars(PlaceArgs), 16384 at a time
 }
 
-fn bind_state(state: &Answers) -> Given<'_, CarState> {
+pub fn bind_state(state: &Answers) -> Given<'_, CarState> {
     Given::<CarState> { poses: state.bind(Output::Poses), speeds: state.bind(Output::Speed) }
-}
-
-/// Cars on a pipeline's device, as many on each track. They pass through borders and each other.
-pub struct Cars {
-    bicycle: Bicycle,
-    tracks: usize,
-    per_track: usize,
-    poses: DeviceArray,
-    state: Answers,
-}
-
-impl Cars {
-    /// Cars at rest at `poses`, `[tracks, …, 3]`.
-    ///
-    /// # Errors
-    ///
-    /// A number of the bicycle is out of range, or as for [`Cars::place`].
-    pub fn new<'a>(
-        tracks: &DeviceTracks,
-        bicycle: Bicycle,
-        poses: impl Into<Input<'a>>,
-    ) -> Result<Self> {
-        bicycle.bind()?;
-        let poses = tracks.rows(poses.into(), "poses", &[3])?;
-        let outputs = [(Output::Poses, None), (Output::Speed, None)];
-        let layout = AnswerLayout::new(&tracks.queue, poses.lead(), outputs)?;
-        let (state, per_track) = (Answers::blank(&tracks.queue, &layout)?, poses.per_track);
-        let mut cars = Self { bicycle, tracks: tracks.len(), per_track, poses: poses.array, state };
-        cars.place(&cars.poses.clone(), &vec![true; tracks.len()])?;
-        Ok(cars)
-    }
-
-    /// From now on the poses and the speeds keep their addresses, and each call overwrites them. A
-    /// CUDA graph can then record `drive` and `place`, if their arguments are on the device.
-    ///
-    /// # Errors
-    ///
-    /// There is no memory for a copy of them, or a kernel cannot be compiled.
-    ///
-    /// # Safety
-    ///
-    /// On the CPU, no other thread may use those arrays during a call of `drive` or `place`.
-    pub unsafe fn set_in_place(&mut self) -> Result<()> {
-        if !self.state.is_in_place() {
-            self.adopt(self.state.copied_in_place()?)?;
-        }
-        self.state.queue.compile(DriveCars, self.drive_args(&self.state, &self.poses)?)
-    }
-
-    /// The model that they follow.
-    pub fn bicycle(&self) -> Bicycle {
-        self.bicycle
-    }
-
-    /// Where they are now.
-    pub fn poses(&self) -> &DeviceArray {
-        &self.poses
-    }
-
-    /// Their `poses` and `speed` now.
-    pub fn state(&self) -> &Answers {
-        &self.state
-    }
-
-    /// Moves them on by one time step. `actions` is `[tracks, …, 2]`: steering, positive to the
-    /// left, and throttle, negative to brake. Both are clamped to ±1, and count as 0 if they are not
-    /// finite. Cars do not reverse.
-    ///
-    /// # Errors
-    ///
-    /// As for [`Cars::place`].
-    pub fn drive<'a>(&mut self, actions: impl Into<Input<'a>>) -> Result<()> {
-        let (actions, new) = (self.rows(actions.into(), "actions", 2)?, self.state.next()?);
-        // SAFETY: each car has an action, and writes its own state, which is new or in place.
-        unsafe { new.queue.launch(DriveCars, self.len(), self.drive_args(&new, &actions)?)? };
-        self.adopt(new)
-    }
-
-    /// Puts the cars that `mask` picks at rest at their `poses`, as after a course's reset. The
-    /// mask has a flag for each track or for each car.
-    ///
-    /// # Errors
-    ///
-    /// An array has another shape or type or belongs to another pipeline, or the kernel cannot be
-    /// launched. The cars are then where they were.
-    pub fn place<'a, 'b>(
-        &mut self,
-        poses: impl Into<Input<'a>>,
-        mask: impl Into<Input<'b>>,
-    ) -> Result<()> {
-        let poses = self.rows(poses.into(), "poses", 3)?;
-        let mask = mask.into().mask(&self.state.queue, self.tracks, self.per_track)?;
-        let state = self.state.next()?;
-        let (old, new) = (bind_state(&self.state), bind_state(&state));
-        let args = Given::<PlaceArgs> { old, new, poses: poses.bind(), mask: mask.bind() };
-        // SAFETY: each car has a pose and a flag, and writes its own state, which is new or in place.
-        unsafe { state.queue.launch(PlaceCars, self.len(), args)? };
-        self.adopt(state)
-    }
-
-    fn len(&self) -> usize {
-        self.tracks * self.per_track
-    }
-
-    /// An argument with a row for each car.
-    fn rows(&self, input: Input, name: &str, width: usize) -> Result<DeviceArray> {
-        let rows = input.rows(&self.state.queue, self.tracks, name, &[width])?;
-        Ok(rows.exactly(self.per_track, name)?.array)
-    }
-
-    fn drive_args<'a>(
-        &'a self,
-        new: &'a Answers,
-        actions: &'a DeviceArray,
-    ) -> Result<Given<'a, DriveArgs>> {
-        let (old, new) = (bind_state(&self.state), bind_state(new));
-        Ok(Given::<DriveArgs> { old, new, bicycle: self.bicycle.bind()?, actions: actions.bind() })
-    }
-
-    fn adopt(&mut self, state: Answers) -> Result<()> {
-        (self.poses, self.state) = (state.get(Output::Poses)?, state);
-        Ok(())
-    }
 }

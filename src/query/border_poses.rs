@@ -83,6 +83,7 @@ arguments! {
         spacing: f32,
         poses: Words,
         counts: Words,
+        lengths: Words,
         /// Whether there are these two.
         in_space: bool,
         positions: Words,
@@ -99,6 +100,7 @@ fn space_border(job: &Job, args: &BorderArgs, number: usize) {
     let (border, first) = (lap.border(left), rows * number);
     let out = args.poses.skip(3 * first);
     let mut count: usize = 0;
+    let length = perimeter(border);
     if border.count == 0 {
         write_pose(out, Vec2::new(0.0, 0.0), 0.0f32);
         if args.in_space {
@@ -106,7 +108,6 @@ fn space_border(job: &Job, args: &BorderArgs, number: usize) {
             Rotation::of_angles(0.0, 0.0, 0.0).write(args.orientations, first);
         }
     } else {
-        let length = perimeter(border);
         count = select(spacing > 0.0, ceil_index(length / spacing, rows).max(1usize), rows);
         space_out(border, count, length / float(count), out);
     }
@@ -129,6 +130,7 @@ fn space_border(job: &Job, args: &BorderArgs, number: usize) {
         }
     }
     args.counts.set_word(number, count as u32);
+    args.lengths.set(number, length);
 }
 
 #[cube]
@@ -149,8 +151,8 @@ plain_kernel! {
 /// [Poses along the borders](DeviceTracks::border_poses) that follow a pipeline's resets.
 #[derive(Clone, Debug)]
 pub struct BorderPoses {
-    kept: Kept,
-    rows: usize,
+    pub(super) kept: Kept,
+    pub(super) rows: usize,
     spacing: f32,
     in_space: bool,
 }
@@ -169,8 +171,10 @@ impl BorderPoses {
         let in_space = tracks.is_hilly();
         let by_row =
             [Output::Poses, Output::Position, Output::Orientation].map(|each| (each, Some(rows)));
-        let outputs =
-            by_row.into_iter().take(if in_space { 3 } else { 1 }).chain([(Output::Count, None)]);
+        let outputs = by_row
+            .into_iter()
+            .take(if in_space { 3 } else { 1 })
+            .chain([(Output::Count, None), (Output::Length, None)]);
         let kept = Kept::new(tracks, &[tracks.len(), 2], outputs)?;
         let mut poses = Self { kept, rows, spacing: spacing.unwrap_or(0.0), in_space };
         poses.update(tracks).map(|()| poses)
@@ -194,6 +198,7 @@ impl BorderPoses {
                 spacing,
                 poses,
                 counts,
+                lengths: kept.answers.bind(Output::Length),
                 in_space,
                 positions: kept.answers.bind(Output::Position),
                 orientations: kept.answers.bind(Output::Orientation),
@@ -225,7 +230,7 @@ impl BorderPoses {
 
 impl DeviceTracks {
     /// Poses at equal steps along each border from the start line, facing along it: `poses`
-    /// `[tracks, 2, rows, 3]`, left border first, and their `count` `[tracks, 2]`. A hilly batch
+    /// `[tracks, 2, rows, 3]`, left border first, and their `count` and each border's `length`, `[tracks, 2]`. A hilly batch
     /// also gives each one's `position` and `orientation` on the road's surface.
     ///
     /// With a `spacing`, a border has the fewest poses that are no further apart than that, up to

@@ -99,7 +99,7 @@ fn rank_run(run: EdgeRun, border: Polyline, pose: Pose, half: Vec2) -> u32 {
 /// The fractions between which `from + fraction * step` is within `half` of 0.
 #[cube]
 #[inline(always)]
-fn slab(from: f32, step: f32, half: f32) -> Vec2 {
+pub fn slab(from: f32, step: f32, half: f32) -> Vec2 {
     let (start, speed) = (from * sign(step), max(step.abs(), 1e-20f32));
     Vec2::new((-half - start) / speed, (half - start) / speed)
 }

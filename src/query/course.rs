@@ -1,7 +1,7 @@
 //! Tracks with agents on them: all the questions in one launch, with progress and resets.
 
 use super::agents::Agents;
-use super::{Answers, Questions, Spawn};
+use super::{Answers, Questions, Spawn, State};
 use crate::backend::{DeviceArray, Input};
 use crate::error::Result;
 use crate::pipeline::{DeviceTracks, Pipeline};
@@ -17,6 +17,9 @@ pub struct CourseConfig {
     pub spawn: Spawn,
     /// What each step answers besides localization and progress.
     pub questions: Questions,
+    /// The time from one step to the next. With it, steps also give `race_distance`, `race_position`,
+    /// `lap_time` and `best_lap_time`. So they do with `rivals`, where a step otherwise takes a time of 1.
+    pub time_step: Option<f32>,
 }
 
 impl Default for CourseConfig {
@@ -26,6 +29,7 @@ impl Default for CourseConfig {
             checkpoints: 16,
             spawn: Spawn::default(),
             questions: Questions::default(),
+            time_step: None,
         }
     }
 }
@@ -43,8 +47,8 @@ pub enum Respawn {
 ///
 /// Given arrays that are on the device, `step` and `reset` only queue work: they do not wait.
 pub struct Course {
-    agents: Agents,
-    pipeline: Pipeline,
+    pub(super) agents: Agents,
+    pub(super) pipeline: Pipeline,
 }
 
 impl Course {
@@ -55,7 +59,30 @@ impl Course {
     /// A value of the config is out of range, the agents do not fit in memory, or a kernel cannot be
     /// launched.
     pub fn new(mut pipeline: Pipeline, config: &CourseConfig) -> Result<Self> {
-        Ok(Self { agents: Agents::new(&mut pipeline, config)?, pipeline })
+        Ok(Self { agents: Agents::new(&mut pipeline, config, None)?, pipeline })
+    }
+
+    /// Waits, and copies what it remembers of its agents.
+    ///
+    /// # Errors
+    ///
+    /// [The wait](Pipeline::wait) fails.
+    pub fn save_state(&self) -> Result<State> {
+        self.agents.state.save()
+    }
+
+    /// The course that was saved, given its [restored](Pipeline::restore) pipeline and its config.
+    ///
+    /// # Errors
+    ///
+    /// The state has another number of agents, or as for [`Course::new`].
+    pub fn restore(mut pipeline: Pipeline, config: &CourseConfig, state: &State) -> Result<Self> {
+        Ok(Self { agents: Agents::new(&mut pipeline, config, Some(state))?, pipeline })
+    }
+
+    /// Any obstacles as of the last step or reset: `[tracks, count, 3]`.
+    pub fn obstacles(&self) -> Option<DeviceArray> {
+        self.agents.obstacles()
     }
 
     /// From now on every step answers in the same arrays, every reset gives its poses in the same
@@ -110,7 +137,7 @@ impl Course {
         self.agents.set_questions(self.pipeline.resident(), questions)
     }
 
-    /// Answers the config's questions about `poses`, `[tracks, agents, 3]`, in one launch. Adds
+    /// Answers the config's questions about `poses`, `[tracks, agents, 3]`. Adds
     /// `gain`, `progress`, `checkpoints`, `laps`, `wrong_way` and `off_road`, which count from the
     /// first step after an agent's reset. Every array starts with the axes `[tracks, agents]`.
     ///
@@ -122,11 +149,20 @@ impl Course {
         self.agents.step(self.pipeline.resident(), poses.into())
     }
 
+    /// A step that takes no time, such as to observe the poses that a reset gave.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Course::step`].
+    pub fn observe<'a>(&mut self, poses: impl Into<Input<'a>>) -> Result<Answers> {
+        self.agents.answer(self.pipeline.resident(), poses.into(), 0.0)
+    }
+
     /// Respawns the agents that `mask` picks, and clears their progress. The mask has a flag for
     /// each track; on the same track, it may have one for each agent instead.
     ///
     /// Returns all the poses, `[tracks, agents, 3]`: new ones for those agents, and the last finite
-    /// ones for the others. Stepping with them gives the first observations, and no gain to anyone.
+    /// ones for the others. Observing them gives the first observations, and no gain to anyone.
     ///
     /// # Errors
     ///

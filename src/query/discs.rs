@@ -4,7 +4,7 @@ use super::answers::{AnswerRow, Output};
 use super::collide::{Contact, point_contact};
 use super::edge_search::rank;
 use super::pose::{Pose, all_finite, read_point};
-use crate::backend::{DeviceArray, arguments};
+use crate::backend::{Binding, DeviceArray, Given, arguments};
 use crate::math::{FAR, Vec2, finite_or_zero};
 use crate::team::prelude::*;
 
@@ -33,6 +33,10 @@ arguments! {
     }
 }
 
+pub fn no_discs<'a>() -> Given<'a, DiscRows> {
+    Given::<DiscRows> { rows: Binding::NONE, count: 0, width: 0, radius: 0.0 }
+}
+
 #[cube]
 impl DiscRows {
     #[inline(always)]
@@ -44,6 +48,18 @@ impl DiscRows {
     #[inline(always)]
     fn radius_of(self, row: Words) -> f32 {
         select(self.radius < 0.0, finite_or_zero(row.word(self.width - 1), FAR), self.radius)
+    }
+
+    #[inline(always)]
+    pub fn center(self, index: usize) -> Vec2 {
+        read_point(self.rows.skip(index * self.width))
+    }
+
+    /// Negative if the disc is left out.
+    #[inline(always)]
+    pub fn radius_at(self, index: usize) -> f32 {
+        let row = self.rows.skip(index * self.width);
+        select(all_finite(row, self.width), self.radius_of(row), -1.0f32)
     }
 
     /// The gap to the disc in `row`, from the box with the corner `half`.
@@ -72,6 +88,18 @@ impl DiscRows {
         }
         let is_least = rank(clearance) == team.least_word(rank(clearance));
         team.least_word(select(is_least, nearest, u32::MAX))
+    }
+
+    /// The clearance of that box.
+    #[inline(always)]
+    pub fn clearance(self, team: Team, pose: Pose, half: Vec2) -> f32 {
+        let nearest = self.nearest(team, pose, half);
+        let mut clearance: f32 = HUGE.runtime();
+        if nearest != u32::MAX {
+            clearance =
+                self.contact(self.rows.skip(nearest as usize * self.width), pose, half).clearance;
+        }
+        clearance
     }
 
     /// Answers for that box, and returns its clearance.

@@ -34,14 +34,26 @@ impl Kept {
 
     /// Refuses any tracks but those of the pipeline that it was made for.
     pub fn check(&self, tracks: &DeviceTracks) -> Result<()> {
-        // A pipeline may have gained hills since.
-        let layout = Layout { hilly: self.layout.hilly, ..tracks.layout };
+        // A pipeline may have gained hills or rows since.
+        let layout =
+            Layout { hilly: self.layout.hilly, capacity: self.layout.capacity, ..tracks.layout };
         if Arc::ptr_eq(&self.answers.queue, &tracks.queue) && self.layout == layout {
             return Ok(());
         }
         Err(Error::Input(
             "these are not the tracks that the lines, poses, walls or grids were made for".into(),
         ))
+    }
+
+    /// Whether its pipeline has gained rows since, so that it should be made again.
+    pub fn is_outgrown(&self, tracks: &DeviceTracks) -> Result<bool> {
+        self.check(tracks)?;
+        match tracks.capacity() > self.layout.capacity {
+            true if self.answers.is_in_place() => Err(Error::Input(
+                "the tracks have outgrown arrays that are in place: make those again".into(),
+            )),
+            is_outgrown => Ok(is_outgrown),
+        }
     }
 
     /// Runs `launch`, which may write to the answers.

@@ -1,7 +1,8 @@
 //! What a simulator asks of its tracks at each step, answered where the tracks are.
 //!
 //! Single questions are methods of [`DeviceTracks`]. A [`Course`] answers
-//! several in one launch, counts laps and respawns; [`Cars`] drive on it.
+//! several in one launch, counts laps and respawns; [`Cars`] drive on it, and a [`Race`]
+//! scores them.
 //!
 //! ```
 //! use hairpin::query::{Bicycle, Cars, Course, CourseConfig, Output, Respawn};
@@ -32,9 +33,12 @@ mod arcs;
 mod ask;
 mod bicycle;
 mod border_poses;
+mod camera;
+mod cars;
 mod cell;
 mod checkpoints;
 mod collide;
+mod cones;
 mod coordinates;
 mod course;
 mod discs;
@@ -46,21 +50,32 @@ mod kept;
 mod lap;
 mod line;
 mod localize;
+mod nearest;
+mod obstacles;
+mod output;
 mod pose;
+mod prepared;
 mod progress;
 mod questions;
+mod race;
 mod rays;
+mod rivals;
 mod spawn;
 mod speed;
+mod standings;
+mod state;
 mod terrain;
 mod walls;
 
 #[cfg(feature = "python")]
 pub(crate) use agents::Agents;
-pub use answers::{Answers, Output};
-pub use bicycle::{Bicycle, Cars};
+pub use answers::Answers;
+pub use bicycle::Bicycle;
 pub use border_poses::BorderPoses;
+pub use camera::Camera;
+pub use cars::Cars;
 pub use collide::Body;
+pub use cones::Cones;
 pub use course::{Course, CourseConfig, Respawn};
 pub use discs::Discs;
 #[cfg(feature = "python")]
@@ -69,10 +84,16 @@ pub use gates::{GateCourse, GateCourseConfig};
 pub(crate) use grids::MAX_GRID_SIDE;
 pub use grids::{GridConfig, Grids};
 pub use line::{LineConfig, LineOptions, Objective, RacingLine, RacingLines};
+pub use obstacles::Obstacles;
+pub use output::Output;
 pub use questions::Questions;
+pub use race::{Autoreset, Race, RaceConfig};
+#[cfg(feature = "python")]
+pub(crate) use race::{Episodes, Parts};
 pub use rays::Lidar;
 pub use spawn::Spawn;
 pub use speed::SpeedLimits;
+pub use state::State;
 pub(crate) use walls::{WALL_HEIGHT, WALL_THICKNESS};
 pub use walls::{WallConfig, Walls};
 
@@ -159,6 +180,11 @@ fn nvrtc_compiles_the_queries() {
     }
     assert_compiles(gates::StepDrones, "step-drones");
     assert_compiles(gates::ResetDrones, "reset-drones");
+    assert_compiles(rivals::MeetRivals, "rivals");
+    assert_compiles(cones::SeeCones, "cones");
+    assert_compiles(camera::DrawImages, "images");
+    assert_compiles(obstacles::ScatterObstacles, "obstacles");
+    assert_compiles(race::Score, "score");
     assert_compiles(grids::FillGrids, "grids");
     assert_compiles(walls::BuildWalls, "walls");
     assert_compiles(coordinates::PlaceCoordinates, "coordinates");

@@ -58,6 +58,13 @@ impl Pose {
         Vec2::new(self.forward.dot(away), self.forward.cross(away))
     }
 
+    /// Another pose in the agent's frame.
+    #[inline(always)]
+    pub fn relative(self, other: Pose) -> Pose {
+        let forward = Vec2::new(self.forward.dot(other.forward), self.forward.cross(other.forward));
+        Pose { position: self.local(other.position), forward }
+    }
+
     /// A vector of the agent's frame in the track's.
     #[inline(always)]
     pub fn turned(self, vector: Vec2) -> Vec2 {

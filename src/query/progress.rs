@@ -8,6 +8,7 @@ use super::checkpoints::{self, Move};
 use super::lap::{EdgePoint, Lap};
 use super::pose::read_point;
 use super::rays::cast_ray;
+use super::standings::TIMING_WORDS;
 use crate::math::Vec2;
 use crate::team::prelude::*;
 
@@ -23,14 +24,25 @@ pub const EPISODE: usize = 6;
 const ROOM: usize = 7;
 /// Its distance along the lap at the start, in road coordinates.
 const START: usize = 8;
+/// The same from the start line, and negative on the grid.
+const FROM_LINE: usize = 9;
 /// Times that it has gone round, less those in reverse. A running sum of gains would drift.
-const TURNS: usize = 9;
-const FORFEITED: usize = 10;
+const TURNS: usize = 10;
+const FORFEITED: usize = 11;
 /// The last such distance, from its start.
-const ALONG: usize = 11;
-/// What [`checkpoints`] remembers.
-const CHECKPOINTS: usize = 12;
-pub const MEMORY_WORDS: usize = CHECKPOINTS + checkpoints::WORDS;
+const ALONG: usize = 12;
+/// What [`checkpoints`] remembers, and what lap times need.
+const CHECKPOINTS: usize = 13;
+pub const TIMING: usize = CHECKPOINTS + checkpoints::WORDS;
+pub const MEMORY_WORDS: usize = TIMING + TIMING_WORDS;
+
+/// How far an agent has raced from the start line, or `-HUGE` if it has not stepped on a lap of this `length`.
+#[cube]
+#[inline(always)]
+pub fn race_distance(memory: Words, length: f32) -> f32 {
+    let progress = fma(memory.get(TURNS), length, memory.get(ALONG)) - memory.get(FORFEITED);
+    select(memory.get(LENGTH) == length, progress + memory.get(FROM_LINE), -HUGE)
+}
 
 /// Where an agent is now.
 #[derive(CubeType, Clone, Copy)]
@@ -62,6 +74,10 @@ fn kept_to_road(lap: Lap, now: Location, last: Vec2, last_room: f32) -> bool {
 pub fn advance(lap: Lap, now: Location, count: usize, memory: Words, answers: AnswerRow) {
     let arc = lap.along.arc(now.place);
     if (memory.get(LENGTH) != lap.length) | (memory.word(SEED) != lap.seed()) {
+        // A reset has noted where it put the agent, which for a long grid can be most of a lap back.
+        let placed = select(memory.word(LENGTH) == 0, memory.get(ARC), 0.0f32);
+        let (_turn, apart) = lap.along.shorter_way(lap.along.wrap(placed), now.along);
+        memory.set(FROM_LINE, placed + apart);
         memory.set(0usize, now.position.x);
         memory.set(1usize, now.position.y);
         memory.set(ARC, arc);

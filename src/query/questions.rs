@@ -1,19 +1,17 @@
-//! Asking about poses: the checks, the table that the kernel reads, and the single questions.
-
-use std::sync::Arc;
+//! What can be asked about poses, and the single questions.
 
 use super::answers::{AnswerLayout, Output::*};
-use super::ask::{Ask, AskArgs};
-use super::discs::DiscRows;
-use super::{Answers, Body, Discs, Lidar, NOT_NEGATIVE, Output, RacingLines, check};
-use crate::backend::{Binding, Buffer, DeviceArray, Element, Given, Input, Jobs, PerTrackRows};
+use super::prepared::{PreparedQuery, Prior};
+use super::{
+    Answers, Body, Camera, Cones, Discs, Lidar, NOT_NEGATIVE, Obstacles, Output, RacingLines, check,
+};
+use crate::backend::{DeviceArray, Element, Input, PerTrackRows};
 use crate::error::{Error, Result};
 use crate::math::FAR;
 use crate::pipeline::DeviceTracks;
-use crate::track::BatchView;
 
-/// So few agents leave most of a GPU idle, unless each has a team.
-const FEW_AGENTS: usize = 8192;
+/// The most rivals that are listed.
+const MAX_RIVALS: f32 = 1024.0;
 
 /// What to find out about each pose. The default is to localize it and no more.
 #[derive(Clone, Debug)]
@@ -39,6 +37,21 @@ pub struct Questions {
     /// Gives `ground_height`, `ground_normal` and `position`; for poses with a heading, `orientation`;
     /// and with `look_ahead`, `ahead_grade` and `ahead_bank`. A flat track's ground is the plane z = 0.
     pub ground: bool,
+    /// Where the lidar is mounted: so far ahead of the agent's position, and so far to its left.
+    pub lidar_offset: [f32; 2],
+    /// Whether rays stop at `discs`. They always do at `obstacles` and at `rivals`.
+    pub lidar_sees_discs: bool,
+    /// With a body, the agents of a track collide with each other and stop each other's rays. Gives
+    /// `rival_clearance`, `rival_index` and `rival_normal`, and the `rival_poses` and `rival_indices` of so
+    /// many of the nearest. An agent whose pose is not finite is not there.
+    pub rivals: Option<usize>,
+    /// Discs that are scattered by seed, in place of `discs`.
+    pub obstacles: Option<Obstacles>,
+    /// Gives `cone_points` and `cone_colours`. Like obstacles, the cones are worked out again at each
+    /// [`ask`](DeviceTracks::ask), and by a course only for new tracks.
+    pub cones: Option<Cones>,
+    /// Gives `image`.
+    pub camera: Option<Camera>,
 }
 
 impl Default for Questions {
@@ -58,23 +71,42 @@ impl Questions {
         road_coordinates: false,
         line: None,
         ground: false,
+        lidar_offset: [0.0; 2],
+        lidar_sees_discs: false,
+        rivals: None,
+        obstacles: None,
+        cones: None,
+        camera: None,
     };
 
-    fn distances(&self) -> &[f32] {
+    pub(super) fn distances(&self) -> &[f32] {
         self.look_ahead.as_deref().unwrap_or_default()
     }
 
-    fn angles(&self) -> &[f32] {
+    pub(super) fn angles(&self) -> &[f32] {
         self.lidar.as_ref().map_or(&[], |lidar| &lidar.angles)
     }
 
-    fn check(&self) -> Result<()> {
+    pub(super) fn check(&self) -> Result<()> {
         if let Some(body) = self.body {
             check("length", body.length, NOT_NEGATIVE)?;
             check("width", body.width, NOT_NEGATIVE)?;
-        } else if self.discs.is_some() {
+        } else if self.discs.is_some() && !self.lidar_sees_discs && self.camera.is_none() {
             return Err(Error::setting("discs", "need a `body` to collide with"));
+        } else if self.rivals.is_some() {
+            return Err(Error::setting("rivals", "need a `body`"));
         }
+        if self.discs.is_some() && self.obstacles.is_some() {
+            return Err(Error::setting(
+                "obstacles",
+                "take the place of `discs`: give one or the other",
+            ));
+        }
+        check("rivals", self.rivals.unwrap_or(0) as f32, 0.0..=MAX_RIVALS)?;
+        self.lidar_offset
+            .iter()
+            .try_for_each(|&offset| check("lidar_offset", offset, -FAR..=FAR))?;
+        self.camera.map_or(Ok(()), Camera::check)?;
         if let Some(lidar) = &self.lidar {
             check("max_range", lidar.max_range, NOT_NEGATIVE)?;
         }
@@ -82,14 +114,23 @@ impl Questions {
         self.distances().iter().try_for_each(|&ahead| check("look_ahead", ahead, -FAR..=FAR))
     }
 
-    fn outputs(&self, heading: bool, progress: bool) -> Vec<(Output, Option<usize>)> {
+    pub(super) fn outputs(
+        &self,
+        heading: bool,
+        progress: bool,
+        standings: bool,
+    ) -> Vec<(Output, Vec<usize>)> {
         let (points, rays) = (Some(self.distances().len()), Some(self.angles().len()));
-        let groups: [(bool, &[Output], _); 14] = [
+        let groups: [(bool, &[Output], _); 18] = [
             (true, &[Answered], None),
             (self.localize, &[ArcLength, Offset, LeftDistance, RightDistance], None),
             (self.localize && heading, &[HeadingError], None),
             (self.body.is_some(), &[Clearance, Nearest, Normal, Collided], None),
-            (self.discs.is_some(), &[DiscClearance, DiscIndex, DiscNearest, DiscNormal], None),
+            (
+                self.body.is_some() && (self.discs.is_some() || self.obstacles.is_some()),
+                &[DiscClearance, DiscIndex, DiscNearest, DiscNormal],
+                None,
+            ),
             (self.look_ahead.is_some(), &[AheadPoints, AheadWidths, AheadCurvature], points),
             (self.lidar.is_some(), &[Ranges], rays),
             (self.road_coordinates, &[RoadCoordinates], None),
@@ -103,13 +144,25 @@ impl Questions {
             (self.ground && heading, &[Orientation], None),
             (self.ground && self.look_ahead.is_some(), &[AheadGrade, AheadBank], points),
             (progress, &[Gain, Progress, Checkpoints, Laps, WrongWay, OffRoad], None),
+            (standings, &[RaceDistance, RacePosition, LapTime, BestLapTime], None),
+            (self.rivals.is_some(), &[RivalClearance, RivalIndex, RivalNormal], None),
+            (self.rivals.is_some(), &[RivalPoses, RivalIndices], self.rivals),
+            (
+                self.cones.is_some(),
+                &[ConePoints, ConeColours],
+                self.cones.map(|cones| cones.nearest),
+            ),
         ];
         let asked = groups.into_iter().filter(|group| group.0);
-        asked.flat_map(|(_, outputs, axis)| outputs.iter().map(move |&each| (each, axis))).collect()
+        let image = self.camera.map(|camera| (Image, vec![camera.height, camera.width]));
+        let each = asked.flat_map(|(_, outputs, axis)| {
+            outputs.iter().map(move |&each| (each, Vec::from_iter(axis)))
+        });
+        each.chain(image).collect()
     }
 
-    /// [`AskArgs::table`].
-    fn table(&self, layout: &AnswerLayout) -> Vec<u32> {
+    /// The table that the kernels read.
+    pub(super) fn table(&self, layout: &AnswerLayout) -> Vec<u32> {
         let mut table = layout.directory().to_vec();
         table.extend(self.distances().iter().map(|distance| distance.to_bits()));
         let angles = self.angles();
@@ -119,132 +172,6 @@ impl Questions {
             table.extend(padded.map(|&angle| (part(angle.into()) as f32).to_bits()));
         }
         table
-    }
-}
-
-/// Checked questions about so many poses, ready to launch.
-pub struct PreparedQuery {
-    pub layout: Arc<AnswerLayout>,
-    pub table: Buffer,
-    kernel: Ask,
-    /// For each track.
-    jobs: Jobs,
-    body: Body,
-    max_range: f32,
-    /// With their radius, or a negative one.
-    discs: Option<(PerTrackRows, f32)>,
-}
-
-/// What a launch knows of each agent from before.
-#[derive(Clone, Copy)]
-pub struct Prior<'a> {
-    /// An arc length for each, so many words apart.
-    pub hints: Option<(Binding<'a>, usize)>,
-    /// A course's memory, and its checkpoints in a lap.
-    pub progress: Option<(Binding<'a>, u32)>,
-    pub lines: Option<&'a RacingLines>,
-}
-
-impl PreparedQuery {
-    /// `lead` is the shape of the poses but for their last axis. Following `progress` needs
-    /// `localize` and headings.
-    pub fn new(
-        tracks: &DeviceTracks,
-        questions: &Questions,
-        lead: &[usize],
-        heading: bool,
-        progress: bool,
-    ) -> Result<Self> {
-        questions.check()?;
-        questions.line.as_ref().map_or(Ok(()), |lines| lines.kept.check(tracks))?;
-        let layout = AnswerLayout::new(&tracks.queue, lead, questions.outputs(heading, progress))?;
-        let place = |Discs { centers, radius }: &Discs| {
-            radius.map_or(Ok(()), |radius| check("radius", radius, NOT_NEGATIVE))?;
-            let widths: &[usize] = if radius.is_some() { &[2, 3] } else { &[3] };
-            tracks.rows(centers.into(), "discs", widths).map(|rows| (rows, radius.unwrap_or(-1.0)))
-        };
-        let discs = questions.discs.as_ref().map(place).transpose()?;
-        let listed = questions.distances().len() + questions.angles().len();
-        let mut jobs = tracks.lap_jobs(lead[1..].iter().product());
-        jobs.weight *= 1.0 + listed as f32 / 32.0;
-        jobs.weight += discs.as_ref().map_or(0.0, |(rows, _)| rows.per_track as f32 / 256.0);
-        Ok(Self {
-            kernel: Ask {
-                team: listed > 0 || tracks.len() * jobs.count <= FEW_AGENTS,
-                line: questions.line.is_some(),
-                ground: questions.ground,
-            },
-            table: tracks.queue.constant(&questions.table(&layout))?,
-            body: questions.body.unwrap_or(Body { length: 0.0, width: 0.0 }),
-            max_range: questions.lidar.as_ref().map_or(0.0, |lidar| lidar.max_range),
-            layout,
-            jobs,
-            discs,
-        })
-    }
-
-    /// # Safety
-    ///
-    /// `tracks` and the shape of `poses` are those given to `new`, and `answers` have this layout
-    /// and are not shared. `prior` covers every agent, and has `progress` and `lines` if they were asked for.
-    pub unsafe fn launch(
-        &self,
-        tracks: &DeviceTracks,
-        poses: &PerTrackRows,
-        prior: Prior,
-        answers: &Answers,
-    ) -> Result<()> {
-        let args = |batch| self.args(batch, poses, prior, answers);
-        unsafe { tracks.launch(self.kernel, self.jobs, args) }
-    }
-
-    /// Compiles what that would launch.
-    pub fn compile(
-        &self,
-        tracks: &DeviceTracks,
-        poses: &PerTrackRows,
-        prior: Prior,
-        answers: &Answers,
-    ) -> Result<()> {
-        tracks.compile(self.kernel, |batch| self.args(batch, poses, prior, answers))
-    }
-
-    fn args<'a>(
-        &'a self,
-        batch: Given<'a, BatchView>,
-        poses: &'a PerTrackRows,
-        prior: Prior<'a>,
-        answers: &'a Answers,
-    ) -> Given<'a, AskArgs> {
-        let (hints, hint_stride) = prior.hints.unwrap_or((Binding::NONE, 0));
-        let (memory, checkpoints) = prior.progress.unwrap_or((Binding::NONE, 0));
-        let discs = match &self.discs {
-            Some((PerTrackRows { array, per_track, width }, radius)) => Given::<DiscRows> {
-                rows: array.bind(),
-                count: *per_track,
-                width: *width,
-                radius: *radius,
-            },
-            None => Given::<DiscRows> { rows: Binding::NONE, count: 0, width: 0, radius: 0.0 },
-        };
-        Given::<AskArgs> {
-            batch,
-            agents: poses.per_track,
-            poses: poses.array.bind(),
-            pose_width: poses.width,
-            table: self.table.bind(),
-            answers: answers.buffer.bind(),
-            answer_flags: answers.buffer.bind(),
-            memory,
-            checkpoints: checkpoints as usize,
-            hints,
-            hint_stride,
-            discs,
-            lines: RacingLines::bind(prior.lines),
-            half_length: 0.5 * self.body.length,
-            half_width: 0.5 * self.body.width,
-            max_range: self.max_range,
-        }
     }
 }
 
@@ -270,10 +197,13 @@ impl DeviceTracks {
         questions: &Questions,
         hints: Option<&DeviceArray>,
     ) -> Result<Answers> {
-        let needs_heading =
-            questions.body.is_some() || questions.look_ahead.is_some() || questions.lidar.is_some();
+        let needs_heading = questions.body.is_some()
+            || questions.look_ahead.is_some()
+            || questions.lidar.is_some()
+            || questions.cones.is_some()
+            || questions.camera.is_some();
         let poses = self.rows(poses.into(), "poses", if needs_heading { &[3] } else { &[2, 3] })?;
-        let query = PreparedQuery::new(self, questions, poses.lead(), poses.width == 3, false)?;
+        let query = PreparedQuery::new(self, questions, poses.lead(), poses.width == 3, None)?;
         if let Some(hints) = hints {
             Input::from(hints).on(&self.queue, self.len(), "hints")?;
             if hints.element() != Element::F32 || hints.len() != self.len() * poses.per_track {
@@ -281,11 +211,8 @@ impl DeviceTracks {
                 return Err(Error::Input(format!("`hints` must be F32 {lead:?}: {hints:?}")));
             }
         }
-        let prior = Prior {
-            hints: hints.map(|hints| (hints.bind(), 1)),
-            progress: None,
-            lines: questions.line.as_ref(),
-        };
+        let prior =
+            Prior { hints: hints.map(|hints| (hints.bind(), 1)), progress: None, elapsed: 0.0 };
         let answers = Answers::blank(&self.queue, &query.layout)?;
         // SAFETY: the query was made for these poses, each has any hint, and the answers are new.
         unsafe { query.launch(self, &poses, prior, &answers).map(|()| answers) }
@@ -308,6 +235,21 @@ impl DeviceTracks {
     /// As for [`DeviceTracks::ask`].
     pub fn ground<'a>(&self, points: impl Into<Input<'a>>) -> Result<Answers> {
         self.ask(points, &Questions { ground: true, ..Questions::NONE }, None)
+    }
+
+    /// The view from above each pose, `[tracks, …, height, width, 4]`. With a `body` it shows the agents.
+    ///
+    /// # Errors
+    ///
+    /// As for [`DeviceTracks::ask`].
+    pub fn images<'a>(
+        &self,
+        poses: impl Into<Input<'a>>,
+        camera: Camera,
+        body: Option<Body>,
+    ) -> Result<DeviceArray> {
+        self.ask(poses, &Questions { camera: Some(camera), body, ..Questions::NONE }, None)?
+            .get(Image)
     }
 
     /// How near a `body` at each pose is to the borders: see [`Questions::body`].

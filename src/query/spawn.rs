@@ -60,7 +60,16 @@ impl Spawn {
         check("turned", turned, 0.0..=PI)?;
         let [half_length, half_width] =
             body.map_or([0.0; 2], |body| [0.5 * body.length, 0.5 * body.width]);
-        Ok(Given::<Starts> { agents, gap, seed, aside, turned, half_length, half_width })
+        Ok(Given::<Starts> {
+            agents,
+            gap,
+            seed,
+            aside,
+            turned,
+            half_length,
+            half_width,
+            least_gap: 0.0,
+        })
     }
 }
 
@@ -75,8 +84,10 @@ arguments! {
         aside: f32,
         turned: f32,
         /// Of the body that must start clear of the borders, or 0.
-        half_length: f32,
-        half_width: f32,
+        pub half_length: f32,
+        pub half_width: f32,
+        /// The least distance along a grid from one agent to the next.
+        pub least_gap: f32,
     }
 }
 
@@ -115,7 +126,8 @@ impl Starts {
         let mut aside = own.signed() * self.aside;
         let mut arc = of_track.uniform() * length - float(number) * (length / float(self.agents));
         if self.is_grid() {
-            arc = -float(number) * min(self.gap * half_width, grid_length / float(self.agents));
+            arc = -float(number)
+                * min(max(self.gap * half_width, self.least_gap), grid_length / float(self.agents));
             aside =
                 select(self.agents == 1, 0.0f32, select(number & 1 == 0, GRID_ASIDE, -GRID_ASIDE));
         }
@@ -123,7 +135,8 @@ impl Starts {
     }
 }
 
-/// Writes the pose of the agent `index` of `batch` to `out`, and returns its arc length.
+/// Writes the pose of the agent `index` of `batch` to `out`, and returns its arc length. It is
+/// so far `back` from its place.
 #[cube]
 #[inline(always)]
 pub fn spawn(
@@ -132,6 +145,7 @@ pub fn spawn(
     batch: BatchView,
     index: usize,
     episode: u32,
+    back: f32,
     out: Words,
 ) -> f32 {
     let agents = starts.agents;
@@ -143,7 +157,7 @@ pub fn spawn(
         let start =
             starts.place(lap.seed(), episode, number, lap.length, lap.length, lap.half_width());
         let aside = start.aside;
-        arc = start.arc;
+        arc = start.arc - back;
         let place = lap.along.point_at_arc(arc);
         let (center, border) = (lap.center.point(place), lap.border(aside > 0.0).point(place));
         let (tangent, widths) = (lap.center.tangent(place), lap.widths(place));
@@ -179,7 +193,7 @@ arguments! {
 #[multiversion(targets = "simd")]
 fn spawn_agents(job: &Job, args: &SpawnArgs) {
     let agent = args.batch.first * args.starts.agents + job.index;
-    spawn(job.team, args.starts, args.batch, job.index, 0u32, args.poses.skip(3 * agent));
+    spawn(job.team, args.starts, args.batch, job.index, 0u32, 0.0f32, args.poses.skip(3 * agent));
 }
 
 plain_kernel! {

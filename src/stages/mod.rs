@@ -17,6 +17,7 @@ mod width;
 mod workspace;
 
 pub use bounds::Bounds;
+pub(crate) use bounds::corner_count;
 pub use gates::GateParams;
 pub use hills::Hills;
 pub(crate) use judge::UNEVENNESS;

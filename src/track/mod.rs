@@ -22,7 +22,7 @@ pub(crate) use layout::{BatchView, Layout, Part};
 pub use road::Road;
 #[cfg(all(test, feature = "cuda"))]
 pub(crate) use select::CopySlots;
-pub(crate) use select::copy_tracks;
+pub(crate) use select::{copy_fields, copy_tracks};
 pub use tally::Tally;
 pub use tracks::Tracks;
 pub(crate) use view::road_normal;

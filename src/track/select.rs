@@ -16,35 +16,42 @@ arguments! {
     }
 }
 
+/// Copies the fields of a track to a batch with at least as many rows. It is then to be completed.
+#[cube]
+#[inline(always)]
+pub fn copy_fields(team: Team, from: BatchView, source: usize, to: BatchView, target: usize) {
+    #[unroll]
+    for position in 0..FIELDS {
+        let field = comptime!(Field::ALL[position]);
+        if to.has(field) {
+            let (out, words) =
+                (to.field(target, field), from.used_rows(source, field) * field.words());
+            if from.has(field) {
+                let given = from.field(source, field);
+                for word in each(words) {
+                    out.set_word(word, given.word(word));
+                }
+            } else {
+                for word in each(words) {
+                    out.set_word(word, 0u32);
+                }
+            }
+        }
+    }
+    team.sync_buffers();
+}
+
 #[cube]
 #[multiversion(targets = "simd")]
 fn copy_slots(job: &Job, args: &CopyArgs) {
     let source = args.slots.word(2 * job.index) as usize;
     let target = args.slots.word(2 * job.index + 1) as usize;
-    #[unroll]
-    for position in 0..FIELDS {
-        let field = comptime!(Field::ALL[position]);
-        if args.to.has(field) {
-            let to = args.to.field(target, field);
-            let rows = args.from.used_rows(source, field);
-            if args.from.has(field) {
-                let from = args.from.field(source, field);
-                for word in each(rows * field.words()) {
-                    to.set_word(word, from.word(word));
-                }
-            } else {
-                for word in each(rows * field.words()) {
-                    to.set_word(word, 0u32);
-                }
-            }
-        }
-    }
     if leader() {
         args.to
             .config_number(target)
             .set_word(0usize, args.from.config_number(source).word(0usize));
     }
-    job.team.sync_buffers();
+    copy_fields(job.team, args.from, source, args.to, target);
     complete(job.team, args.to, target);
 }
 
@@ -56,7 +63,7 @@ plain_kernel! {
 ///
 /// # Safety
 ///
-/// Both are on `queue` and have the same rows. `to` is not shared, and has a slot for each index.
+/// Both are on `queue`, and `to` has at least as many rows. `to` is not shared, and has a slot for each index.
 pub unsafe fn copy_tracks(
     queue: &Queue,
     from: &[Part],

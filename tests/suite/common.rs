@@ -91,7 +91,7 @@ pub fn edges(line: &[[f32; 2]]) -> Vec<Line> {
     (0..points.len()).map(|i| Line::new(points[i], points[(i + 1) % points.len()])).collect()
 }
 
-fn meet(a: Line, b: Line) -> bool {
+pub fn meet(a: Line, b: Line) -> bool {
     let apart = |a: Line, b: Line| {
         (a.p1 - a.p0).cross(b.p0 - a.p0) * (a.p1 - a.p0).cross(b.p1 - a.p0) > 0.0
     };

@@ -7,6 +7,7 @@ mod config;
 mod crosscheck;
 mod devices;
 mod files;
+mod gates;
 mod hills;
 mod invariants;
 mod known;

@@ -9,10 +9,14 @@ pub fn steady() -> impl Iterator<Item = Generator> {
     Generator::ALL.iter().copied().filter(|generator| !generator.is_chaotic())
 }
 
-/// Every real parameter within `spread` of its default, fixed or as a range, and any direction.
+/// Every real parameter of roads within `spread` of its default, fixed or as a range, and any direction.
 /// These all share one compiled kernel.
 pub fn values(generator: Generator, spread: f64) -> impl Strategy<Value = Config> {
-    let keys: Vec<_> = Config::default().keys().into_iter().filter(|key| key.varies).collect();
+    let keys: Vec<_> = Config::default()
+        .keys()
+        .into_iter()
+        .filter(|key| key.varies && key.group != "Gate courses")
+        .collect();
     let shifts = prop::collection::vec((-spread..spread, any::<bool>()), keys.len());
     let config =
         (shifts, prop::sample::select(Direction::ALL)).prop_map(move |(shifts, direction)| {

@@ -58,7 +58,7 @@ fn a_large_min_radius_is_met() {
                 assert!(
                     flaw(track).is_none()
                         && f64::from(track.measures().min_radius)
-                            >= config.bounds.min_radius.unwrap()
+                            >= config.bounds.min_radius.unwrap().low()
                 );
             }
         }

@@ -43,7 +43,7 @@ fn laps(context: &Context) -> Vec2 {
     let Context { shape, road, bounds, .. } = context;
     let [shortest, longest, radius] =
         [bounds.min_lap_length, bounds.max_lap_length, bounds.min_radius]
-            .map(|bound| bound.unwrap_or(0.0) as f32);
+            .map(|bound| bound.map_or(0.0, Param::high) as f32);
     let radius = targets::least_radius(radius, road.half_width.high() as f32);
     lap_range(shortest, longest, shape.scale.high() as f32, radius)
 }
@@ -60,11 +60,11 @@ impl Family for Circuit {
 
     fn check(&self, context: &Context) -> Result<()> {
         let bounds = context.bounds;
-        if bounds.max_corners.is_some_and(|most| most < MIN_CORNERS) {
+        if bounds.max_corners.is_some_and(|most| most.low().round() < MIN_CORNERS.into()) {
             let problem = format!("must be at least {MIN_CORNERS} for a circuit");
             return Err(Error::setting("max_corners", problem));
         }
-        if bounds.min_corners.is_some_and(|fewest| fewest > MAX_CORNERS) {
+        if bounds.min_corners.is_some_and(|fewest| fewest.high().round() > MAX_CORNERS.into()) {
             let problem = format!("must be at most {MAX_CORNERS} for a circuit");
             return Err(Error::setting("min_corners", problem));
         }

@@ -7,7 +7,7 @@ use crate::generators::Shape;
 use crate::math::Vec2;
 use crate::rng::Pcg;
 use crate::settings::Values;
-use crate::stages::{Bounds, RoadParams};
+use crate::stages::{Bounds, RoadParams, corner_count};
 use crate::team::prelude::*;
 
 /// The longest lap over the shortest, unless both are given.
@@ -94,9 +94,9 @@ impl CircuitTargets {
         let main_edge = min(lap * rng.between(0.13, 0.27), edge_limit * rng.between(0.85, 0.99));
         let main_edge = max(main_edge, 2.5f32 * radius);
 
-        let fewest = float(values.whole(Bounds::MIN_CORNERS));
+        let fewest = corner_count(values.real(Bounds::MIN_CORNERS));
         let capped = values.is_set(Bounds::MAX_CORNERS);
-        let most_corners = select(capped, float(values.whole(Bounds::MAX_CORNERS)), HUGE);
+        let most_corners = select(capped, corner_count(values.real(Bounds::MAX_CORNERS)), HUGE);
         let fitting = clamp(lap / (6.0f32 * radius), MIN_CORNERS as f32, 18.0).floor();
         let low = select(fewest > 0.0, fewest, (0.5f32 * min(fitting, most_corners)).ceil());
         let high = select(capped, most_corners, max(fitting, low + 3.0f32));

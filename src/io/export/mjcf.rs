@@ -101,7 +101,8 @@ fn floor(xml: &mut Xml, scene: &Scene) -> io::Result<()> {
 
 /// Writes the asset, and returns the position of its geom.
 fn heightfield(xml: &mut Xml, prefix: &str, tile: &Tile) -> io::Result<String> {
-    let terrain = tile.terrain(heightfield_cell)?;
+    let mut terrain = tile.terrain(heightfield_cell)?;
+    tile.continue_road(&mut terrain)?;
     let heights = || terrain.heights.iter().copied();
     let lowest = heights().fold(f64::MAX, f64::min);
     let range = (heights().fold(f64::MIN, f64::max) - lowest).max(SHORTEST_BOX);

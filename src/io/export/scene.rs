@@ -6,7 +6,7 @@ use kurbo::{Point, Rect, Vec2};
 
 use super::road::ExportRoad;
 use crate::io::SaveOptions;
-use crate::query::{GridConfig, Grids, MAX_GRID_SIDE, Output, WALL_HEIGHT};
+use crate::query::{Body, GridConfig, Grids, MAX_GRID_SIDE, Output, WALL_HEIGHT};
 use crate::{Device, DeviceTracks, Track};
 
 /// The most tracks in a scene, and the most nodes in all their terrains.
@@ -77,6 +77,40 @@ impl<'a> Tile<'a> {
     /// What to add to the track's own points, once they are in metres.
     pub fn track_offset(&self) -> Vec2 {
         self.road.scale * Vec2::from(<(f64, f64)>::from(self.track.origin())) - self.shift
+    }
+
+    /// Carries the road's surface on to the nodes just outside it. The ground bends at a banked border, and a
+    /// cell across that would otherwise cut into the road.
+    pub fn continue_road(&self, terrain: &mut Terrain) -> io::Result<()> {
+        let is_beside =
+            |&index: &usize| (-1.5 * terrain.cell..0.0).contains(&terrain.distances[index]);
+        let (nodes, scale) =
+            (Vec::from_iter((0..terrain.heights.len()).filter(is_beside)), self.road.scale);
+        let own = |&index: &usize| (terrain.node(index) - self.track_offset()).to_vec2() / scale;
+        let poses = Vec::from_iter(nodes.iter().map(own).map(|at| [at.x as f32, at.y as f32, 0.0]));
+        let (track, inset) = (self.resident()?, 0.002 * self.track.half_width());
+        let ground = || -> crate::Result<_> {
+            let border = track.collide(&poses, Body { length: 0.0, width: 0.0 })?;
+            let [points, inwards] =
+                [Output::Nearest, Output::Normal].map(|it| border.read::<[f32; 2]>(it));
+            let inside = points?
+                .into_iter()
+                .zip(inwards?)
+                .map(|([x, y], [u, v])| [x + inset * u, y + inset * v]);
+            let ground = track.ground(&Vec::from_iter(inside))?;
+            Ok((
+                ground.read::<[f32; 3]>(Output::Position)?,
+                ground.read::<[f32; 3]>(Output::GroundNormal)?,
+            ))
+        };
+        let (points, normals) = ground().map_err(io::Error::other)?;
+        for (row, index) in nodes.into_iter().enumerate() {
+            let ([x, y, z], normal) = (points[row], normals[row]);
+            let rise =
+                -(normal[0] * (poses[row][0] - x) + normal[1] * (poses[row][1] - y)) / normal[2];
+            terrain.heights[index] = scale * f64::from(z + rise);
+        }
+        Ok(())
     }
 
     /// Its terrain, with the user's cell or else a `suitable` one.

@@ -6,20 +6,34 @@
 (64, 2)
 
 `generate` makes a batch of `Tracks`, and a `Pipeline` refills one again and again.
-A `Course` follows agents on its tracks, and `hairpin.gym` has Gymnasium environments.
+A `Course` follows agents on its tracks, a `Race` scores cars on them, and `hairpin.gym` has
+Gymnasium environments. `gates` makes courses for drones.
 """
 
 from . import _native
 from ._array import Array
-from ._config import GENERATORS, PRESETS, Config
-from ._course import Bicycle, Cars, Course
+from ._cars import Bicycle, Cars
+from ._config import GATE_PRESETS, GENERATORS, PRESETS, Config
+from ._course import Course, GateCourse
 from ._device import devices
 from ._files import FORMATS, Saved
 from ._following import BorderPoses, Grids, Walls
 from ._invalid import InvalidTracksError, InvalidTracksWarning
 from ._lines import RacingLines
-from ._pipeline import Pipeline, centerlines, generate
-from ._questions import Answers, Anywhere, Body, Discs, Grid, Lidar, SpeedLimits
+from ._pipeline import Pipeline, centerlines, gates, generate
+from ._questions import (
+    Answers,
+    Anywhere,
+    Body,
+    Camera,
+    Cones,
+    Discs,
+    Grid,
+    Lidar,
+    Obstacles,
+    SpeedLimits,
+)
+from ._race import Race
 from ._seeds import track_seeds
 from ._streams import stream
 from ._track import Defects, HillyRoad, Road, Track
@@ -29,6 +43,7 @@ __version__ = _native.VERSION
 
 __all__ = [
     "FORMATS",
+    "GATE_PRESETS",
     "GENERATORS",
     "PRESETS",
     "Answers",
@@ -37,18 +52,23 @@ __all__ = [
     "Bicycle",
     "Body",
     "BorderPoses",
+    "Camera",
     "Cars",
+    "Cones",
     "Config",
     "Course",
     "Defects",
     "Discs",
+    "GateCourse",
     "Grid",
     "Grids",
     "HillyRoad",
     "InvalidTracksError",
     "InvalidTracksWarning",
     "Lidar",
+    "Obstacles",
     "Pipeline",
+    "Race",
     "RacingLines",
     "Road",
     "Saved",
@@ -58,6 +78,7 @@ __all__ = [
     "Walls",
     "centerlines",
     "devices",
+    "gates",
     "generate",
     "load",
     "stream",

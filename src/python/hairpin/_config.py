@@ -17,7 +17,10 @@ GENERATORS: tuple[str, ...] = tuple(_native.GENERATORS)
 """The generators' names. `Tracks.generator` counts them in this order."""
 
 PRESETS: Mapping[str, str] = dict(_native.PRESETS)
-"""What each preset is for, by name."""
+"""What each preset of roads is for, by name."""
+
+GATE_PRESETS: Mapping[str, str] = dict(_native.GATE_PRESETS)
+"""Likewise, for gate courses."""
 
 
 def _plain(value: Any) -> Any:
@@ -44,35 +47,43 @@ class Config(Mapping[str, Any]):
     (0.04, 0.08)
     """
 
-    __slots__ = ("_batch", "_native", "_values")
+    __slots__ = ("_batch", "_known", "_native")
 
     def __init__(self, base: Mapping[str, Any] | None = None, /, **keys: Any) -> None:
         if base is not None and not isinstance(base, Mapping):
             raise TypeError(f"`config` must be a dict or a Config, not {base!r}")
         if isinstance(base, Config) and "preset" in keys:
             raise ValueError("`preset` cannot change a Config, which has a value for every key")
-        given = {str(key): _plain(value) for key, value in {**(base or {}), **keys}.items()}
+        start = base._native if isinstance(base, Config) else None
+        own = keys if start or not base else {**base, **keys}
+        given = {str(key): _plain(value) for key, value in own.items()}
         try:
-            self._adopt(_native.Config(given))
+            self._adopt(start if start and not given else _native.Config(start, given))
         except ValueError as error:
             for key, value in given.items():
                 if isinstance(value, list) and len(value) > 2 and key in VARYING:
                     hint = f"give each track its own with `per_track={{{key!r}: values}}`"
                     raise ValueError(f"`{key}` cannot be {len(value)} values: {hint}") from error
             raise
-        for key in self._native.idle_keys():
-            if key in (keys if isinstance(base, Config) else given):
+        for key in self._native.idle_keys() if given else ():
+            if key in given:
                 warn(f"`{key}` has no effect with this `generator` and `style_sampling`")
 
     def _adopt(self, native: _native.Config) -> Config:
         self._native: _native.Config = native
         self._batch: Tracks | None = None
         """For a batch's config, that batch if its tracks have their own."""
-        self._values: dict[str, Any] = {
-            name: tuple(value) if isinstance(value, list) else value
-            for name, value, _ in native.values()
-        }
+        self._known: dict[str, Any] | None = None
         return self
+
+    @property
+    def _values(self) -> dict[str, Any]:
+        if self._known is None:
+            self._known = {
+                name: tuple(value) if isinstance(value, list) else value
+                for name, value in self._native.values()
+            }
+        return self._known
 
     @classmethod
     def _of(cls, native: _native.Config) -> Config:
@@ -115,5 +126,15 @@ class Config(Mapping[str, Any]):
         return f"Config({', '.join(changed)})"
 
 
+def gate_config(base: Mapping[str, Any] | None, keys: Mapping[str, Any]) -> Config:
+    """The config of these, which starts from the preset `gates` unless it names another."""
+    if not isinstance(base, Config):
+        base = {"preset": "gates", **(base or {})}
+    config = Config(base, **keys)
+    if not config["gates"]:
+        raise ValueError(f"`preset` must be one of {', '.join(GATE_PRESETS)} for gate courses")
+    return config
+
+
 _DEFAULT = Config()
-VARYING = frozenset(name for name, _, varies in _DEFAULT._native.values() if varies)
+VARYING = frozenset(_DEFAULT._native.varying())

@@ -79,7 +79,9 @@ class Saving:
             "tile": tile,
             "line": (line, margin, top_speed, grip, acceleration, braking),
         }
-        written, skipped, older, spoiled, flattened = _native.save(self._native, os.fspath(path), options)
+        written, skipped, older, spoiled, flattened = _native.save(
+            self._native, os.fspath(path), options
+        )
         saved = Saved(written, skipped, older)
         if spoiled:
             warn(InvalidTracksWarning(f"{os.fspath(path)} has {spoiled}"))

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -28,6 +29,13 @@ def followed(source: Tracks | Pipeline) -> _native.Tracks:
 class Following:
     _native: _native.RacingLines | _native.BorderPoses | _native.Walls | _native.Grids
 
+    _remake: tuple[Tracks | Pipeline, dict[str, Any]]
+    """The tracks and the other arguments that it was made with."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        tracks, options = self._remake
+        return partial(type(self), **options), (tracks,)
+
     def update(self) -> None:
         """Works out the arrays of the tracks that have changed. Taking an array does so too.
 
@@ -47,13 +55,20 @@ class BorderPoses(Following):
 
     poses = Output[Array]()
     count = Output[Array]()
+    length = Output[Array]()
     position = Output[Array]()
     orientation = Output[Array]()
 
     def __init__(
-        self, tracks: Tracks | Pipeline, rows: int, spacing: float | None = None, *, in_place: bool = False
+        self,
+        tracks: Tracks | Pipeline,
+        rows: int,
+        spacing: float | None = None,
+        *,
+        in_place: bool = False,
     ) -> None:
         self._native = _native.BorderPoses(followed(tracks), whole("rows", rows), spacing, in_place)
+        self._remake = tracks, {"rows": rows, "spacing": spacing, "in_place": in_place}
 
 
 class Walls(Following):
@@ -81,7 +96,11 @@ class Walls(Following):
         thickness: float | None = None,
         in_place: bool = False,
     ) -> None:
-        self._native = _native.Walls(followed(tracks), whole("boxes", boxes), height, thickness, in_place)
+        self._native = _native.Walls(
+            followed(tracks), whole("boxes", boxes), height, thickness, in_place
+        )
+        sizes = {"boxes": boxes, "height": height, "thickness": thickness}
+        self._remake = tracks, {**sizes, "in_place": in_place}
 
 
 class Grids(Following):
@@ -112,3 +131,4 @@ class Grids(Following):
             raise ValueError(f"`shape` must be (rows, columns) or one number, not {shape!r}")
         rows, columns = (whole("shape", side) for side in np.broadcast_to(shape, 2).tolist())
         self._native = _native.Grids(followed(tracks), rows, columns, cell_size, in_place)
+        self._remake = tracks, {"shape": shape, "cell_size": cell_size, "in_place": in_place}

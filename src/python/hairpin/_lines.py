@@ -59,6 +59,8 @@ class RacingLines(Following):
     ) -> None:
         options = line, margin, top_speed, grip, acceleration, braking
         self._native = _native.RacingLines(followed(tracks), options, in_place)
+        car = {"margin": self.margin, **self.limits._asdict()}
+        self._remake = tracks, {"line": line, **car, "in_place": in_place}
 
     @property
     def margin(self) -> float:

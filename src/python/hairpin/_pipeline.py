@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from . import _native
 from ._array import Array
 from ._checks import flat, whole_numbers
-from ._config import Config
+from ._config import Config, gate_config
 from ._device import open_device
 from ._inputs import ArrayIn
 from ._replay import groups
@@ -80,6 +80,40 @@ def generate(
     ).tracks()
 
 
+def gates(
+    count: int | None = None,
+    config: Mapping[str, Any] | None = None,
+    *,
+    seed: int | None = None,
+    track_seeds: ArrayLike | None = None,
+    per_track: Mapping[str, ArrayLike] | None = None,
+    rank: int = 0,
+    workers: int = 1,
+    backend: str = "auto",
+    device: int = 0,
+    **keys: Any,
+) -> Tracks:
+    """Makes a batch of gate courses for drones, with the arguments of `generate`.
+
+    The config starts from the preset `gates`, or from another of `GATE_PRESETS` that it names.
+    """
+    checked = gate_config(config, keys)
+    if not isinstance(config, Config):
+        config, keys = checked, {}
+    return generate(
+        count,
+        config,
+        seed=seed,
+        track_seeds=track_seeds,
+        per_track=per_track,
+        rank=rank,
+        workers=workers,
+        backend=backend,
+        device=device,
+        **keys,
+    )
+
+
 def _places(total: int, rank: int, workers: int) -> np.ndarray[Any, Any]:
     """The places in a whole batch of one worker's share."""
     return as_array(share(_native.Seeds.counting_from(0, total), rank, workers))
@@ -110,7 +144,8 @@ class Pipeline:
     rank's share of the slots: seeds and per-track values are given for the whole batch, and masks
     and slots for the share.
 
-    On a GPU, calls that fill slots only queue their work. Threads may share a pipeline.
+    On a GPU, calls that fill slots only queue their work. Threads may share a pipeline. One that
+    is pickled or copied goes on exactly as the original would, on the same backend.
 
     It raises or warns of invalid tracks as `generate` does: when it is made, and after a change of
     config, when the first new tracks reach the host.
@@ -151,11 +186,21 @@ class Pipeline:
         worker: tuple[int, int],
         device: _native.Device,
     ) -> None:
-        self._total, self._worker = len(seeds), worker
-        seeds = share(seeds, *worker)
+        own = share(seeds, *worker)
+        self._allocate(config, len(seeds), per_track, worker, device)
+        self._native.generate(own)
+
+    def _allocate(
+        self,
+        config: Config,
+        total: int,
+        per_track: Mapping[str, ArrayLike],
+        worker: tuple[int, int],
+        device: _native.Device,
+    ) -> None:
+        self._total, self._worker = total, worker
         columns = [(key, self._column(key, each).tobytes()) for key, each in per_track.items()]
         self._native = _native.Pipeline(config._native, columns, self._total, worker, device)
-        self._native.generate(seeds)
 
     @classmethod
     def _filled(cls, *arguments: Any) -> Pipeline:
@@ -189,12 +234,24 @@ class Pipeline:
         **keys: Any,
     ) -> Pipeline:
         """Your own roads, or `Tracks`, which keep their points and widths and are only judged."""
+        if isinstance(roads, Tracks) and not roads.config["gates"]:
+            own = Config({"metres": roads.config["metres"]} if config is None else config, **keys)
+            on = open_device(backend, device)
+            return cls._of(_native.Pipeline.from_roads_of(own._native, roads._native, on))
         roads = list(roads)
         if config is None and roads:
-            metres = all(isinstance(road, Track) and road._alone.config["metres"] for road in roads)
-            config = {"metres": True} if metres else {}
+            batches = {id(each._batch): each._batch for each in roads if isinstance(each, Track)}
+            are_tracks = all(isinstance(road, Track) for road in roads)
+            config = {"metres": are_tracks and all(it.config["metres"] for it in batches.values())}
         parts, on = [road_bytes(road) for road in roads], open_device(backend, device)
         return cls._of(_native.Pipeline.from_roads(Config(config, **keys)._native, parts, on))
+
+    @classmethod
+    def from_tracks(cls, tracks: Tracks, *, backend: str = "auto", device: int = 0) -> Pipeline:
+        """Roads or gate courses just as they are, such as those of a file. Resets leave them."""
+        if not isinstance(tracks, Tracks):
+            raise TypeError(f"`tracks` must be `Tracks`, not {tracks!r}")
+        return cls._of(_native.Pipeline.from_tracks(tracks._native, open_device(backend, device)))
 
     @classmethod
     def _of(cls, native: _native.Pipeline) -> Pipeline:
@@ -261,7 +318,7 @@ class Pipeline:
         slots: ArrayLike | None = None,
         track_seeds: ArrayLike | None = None,
     ) -> None:
-        """Moves some slots on to fresh tracks. The others keep their bits.
+        """Moves some slots on to fresh tracks. The other slots are unchanged.
 
         Args:
             mask: A flag for each slot. One on the pipeline's CUDA device stays there. Slots that
@@ -281,8 +338,8 @@ class Pipeline:
     def configure(self, config: Mapping[str, Any] | None = None, **keys: Any) -> None:
         """Changes keys for the tracks made from now on. Other keys keep their values.
 
-        Values that outgrow the `capacity` raise `ValueError`, so a curriculum starts from its
-        largest config, or sets `capacity`.
+        The batch grows if its tracks need more points. One that is `live`, or whose config sets a
+        `capacity`, raises `ValueError` instead.
         """
         self._native.set_config(Config(self.config, **{**(config or {}), **keys})._native)
         self._has_new_config = True
@@ -297,6 +354,25 @@ class Pipeline:
             own = None if column is None else self._column(key, column)[places].tobytes()
             self._native.set_per_track(key, own)
             self._has_new_config = True
+
+    def set_pool(self, pool: ArrayLike | Tracks | None, weights: ArrayLike | None = None) -> None:
+        """From now on, slots that move on draw their tracks from a pool. `None` ends that.
+
+        Args:
+            pool: Track seeds, or `Tracks` such as real circuits. Each of those has its place in the
+                pool as its seed.
+            weights: As for `set_weights`. By default all are as likely.
+        """
+        if pool is None or isinstance(pool, Tracks):
+            self._native.set_pool(None, None if pool is None else pool._native)
+        else:
+            self._native.set_pool(seeds_of(None, None, pool), None)
+        if weights is not None:
+            self.set_weights(weights)
+
+    def set_weights(self, weights: ArrayLike) -> None:
+        """Makes each track of the pool as likely as its weight, such as for prioritized replay."""
+        self._native.set_pool_weights(flat("weights", weights, np.float32).tobytes())
 
     def _column(self, key: str, values: ArrayLike) -> np.ndarray[Any, Any]:
         column = flat(key, values, np.float32)
@@ -334,6 +410,18 @@ class Pipeline:
 
     def __len__(self) -> int:
         return len(self._native)
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        on, (state, in_place) = self._native.current().device, self._native.save_state()
+        others = {key: value for key, value in vars(self).items() if key != "_native"}
+        return state, (on.backend, on.ordinal), in_place, others
+
+    def __setstate__(self, saved: tuple[Any, ...]) -> None:
+        state, device, in_place, others = saved
+        vars(self).update(others)
+        self._native = _native.Pipeline.restore(state, open_device(*device))
+        if in_place:
+            self._native.live()
 
     def __repr__(self) -> str:
         return f"<hairpin.Pipeline: {len(self)} slots, capacity {self.capacity}, {self.config}>"

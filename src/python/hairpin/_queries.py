@@ -11,9 +11,12 @@ from ._questions import (
     ON_THE_GRID,
     Answers,
     Anywhere,
+    Camera,
+    Cones,
     Discs,
     Grid,
     Lidar,
+    Obstacles,
     SpeedLimits,
     checked_start,
     questions,
@@ -37,9 +40,13 @@ class Queries:
         road_coordinates: bool = False,
         line: RacingLines | None = None,
         ground: bool = False,
+        rivals: int | None = None,
+        obstacles: Obstacles | None = None,
+        cones: Cones | None = None,
+        camera: Camera | None = None,
         hints: ArrayIn | None = None,
     ) -> Answers:
-        """Answers several questions about `poses`, `[E, ..., 3]`, in one launch.
+        """Answers several questions about `poses`, `[E, ..., 3]`, at once.
 
         Args:
             poses: x, y and heading, of any float type and layout, on the host or this CUDA device.
@@ -52,9 +59,28 @@ class Queries:
             line: These tracks' lines. Gives `line_offset` and `line_speed`, and with `look_ahead`,
                 `line_ahead_points` and `line_ahead_speeds`.
             ground: Gives what `ground` does, and with `look_ahead`, `ahead_grade` and `ahead_bank`.
+            rivals: With a body, the agents of a track collide and stop each other's rays. Gives
+                the `rival_` arrays, with so many of the nearest. A NaN pose is not there.
+            obstacles: Discs that are scattered by seed, in place of `discs`.
+            cones: Gives `cone_points` and `cone_colours`. A `Course` does that much faster, since
+                it keeps its cones.
+            camera: Gives `image`, as `images` does.
             hints: An arc length for each pose, such as the last step's. Wrong ones only cost time.
         """
-        asked = questions(localize, body, discs, look_ahead, lidar, road_coordinates, line, ground)
+        asked = questions(
+            localize=localize,
+            body=body,
+            discs=discs,
+            look_ahead=look_ahead,
+            lidar=lidar,
+            road_coordinates=road_coordinates,
+            line=line,
+            ground=ground,
+            rivals=rivals,
+            obstacles=obstacles,
+            cones=cones,
+            camera=camera,
+        )
         return Answers(_native.ask(self._native, poses, asked, hints))
 
     def localize(self, points: ArrayIn, *, hints: ArrayIn | None = None) -> Answers:
@@ -103,6 +129,24 @@ class Queries:
         """The distance to the first border at each angle from the heading: `[E, ..., angles]`."""
         return self.ask(poses, localize=False, lidar=Lidar(angles, max_range)).ranges
 
+    def images(
+        self,
+        poses: ArrayIn,
+        camera: Camera,
+        *,
+        body: tuple[float, float] | None = None,
+        discs: Discs | None = None,
+    ) -> Array:
+        """The view from above each pose: u8 `[E, ..., height, width, 4]`, in RGBA.
+
+        It shows the road, its start line and any `discs`, and with a `body` the track's agents.
+        """
+        return self.ask(poses, localize=False, camera=camera, body=body, discs=discs).image
+
+    def obstacles(self, obstacles: Obstacles) -> Array:
+        """Each track's obstacles as x, y and radius, which `Discs` takes: `[E, count, 3]`."""
+        return Array(_native.obstacles(self._native, questions(obstacles=obstacles)["obstacles"]))
+
     def spawn(self, agents: int | None = None, start: Grid | Anywhere = ON_THE_GRID) -> Array:
         """Poses on the road: `[E, 3]`, or `[E, agents, 3]` if `agents` is given."""
         count = None if agents is None else whole("agents", agents)
@@ -111,7 +155,8 @@ class Queries:
     def border_poses(self, rows: int, spacing: float | None = None) -> Answers:
         """Poses at equal steps along the left and the right border, for cones and walls.
 
-        Gives `poses`, `[E, 2, rows, 3]`, and their `count`, `[E, 2]`. With a `spacing`, a border
+        Gives `poses`, `[E, 2, rows, 3]`, and their `count` and each border's `length`, `[E, 2]`.
+        With a `spacing`, a border
         has the fewest that are no further apart, up to `rows`. Later rows repeat the first.
         Hilly tracks also give each one's `position` and `orientation`.
         """

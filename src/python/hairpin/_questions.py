@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -26,18 +27,30 @@ class Body(NamedTuple):
 
 
 class Lidar(NamedTuple):
-    """Rays from an agent's position, at `angles` counter-clockwise from its heading.
+    """Rays at `angles` counter-clockwise from an agent's heading.
 
-    A ray that meets no border reports `max_range`.
+    They stop at borders, `obstacles` and `rivals`. One that meets nothing reports `max_range`.
     """
 
     angles: ArrayLike
     max_range: float
+    offset: tuple[float, float] = (0.0, 0.0)
+    """Where it is mounted: so far ahead of the agent's position, and so far to its left."""
+    sees_discs: bool = False
+    """Whether its rays also stop at `discs`."""
 
     @classmethod
-    def fan(cls, rays: int, field_of_view: float, max_range: float) -> Lidar:
+    def fan(
+        cls,
+        rays: int,
+        field_of_view: float,
+        max_range: float,
+        offset: tuple[float, float] = (0.0, 0.0),
+        sees_discs: bool = False,
+    ) -> Lidar:
         """Rays from right to left, in the middles of equal parts of `field_of_view` radians."""
-        return cls(np.array(_native.fan(whole("rays", rays, 16), field_of_view)), max_range)
+        angles = np.array(_native.fan(whole("rays", rays, 16), field_of_view))
+        return cls(angles, max_range, offset, sees_discs)
 
 
 class Discs(NamedTuple):
@@ -49,6 +62,57 @@ class Discs(NamedTuple):
 
     centers: ArrayIn
     radius: float | None = None
+
+
+@dataclass(frozen=True)
+class Obstacles:
+    """Discs that a track's seed scatters evenly round its lap, but for the start."""
+
+    count: int
+    """On each track, up to 1,024."""
+    radius: tuple[float, float]
+    """The least and the greatest. One shrinks where the road has no room for it."""
+    gap: float
+    """The width of the way past that always remains."""
+    seed: int = 0
+    """Another seed gives other obstacles."""
+
+    def __post_init__(self) -> None:
+        whole("count", self.count), whole("seed", self.seed)
+        if np.shape(self.radius) != (2,):
+            raise ValueError(f"`radius` must be (least, greatest), not {self.radius!r}")
+
+
+@dataclass(frozen=True)
+class Cones:
+    """Cones along both borders, as `border_poses` spaces them, and how many an agent sees."""
+
+    spacing: float
+    """The most distance from one to the next."""
+    nearest: int = 12
+    """How many are given, nearest first."""
+    max_range: float = 1e12
+    """Those that are further are not seen."""
+    field_of_view: float = math.tau
+    """The angle round the heading within which they are seen."""
+
+    def __post_init__(self) -> None:
+        whole("nearest", self.nearest)
+
+
+@dataclass(frozen=True)
+class Camera:
+    """A view from above with the agent's heading upwards, of any size up to 4,096 pixels a side."""
+
+    width: int = 96
+    height: int = 96
+    view: float | None = None
+    """The distance across the picture. By default it is 16 half-widths of each track."""
+    ahead: float = 0.0
+    """How far ahead of the agent the picture's middle is, as a share of its height."""
+
+    def __post_init__(self) -> None:
+        whole("width", self.width), whole("height", self.height)
 
 
 @dataclass(frozen=True)
@@ -92,31 +156,57 @@ class SpeedLimits(NamedTuple):
 
 
 def questions(
-    localize: bool,
-    body: tuple[float, float] | None,
-    discs: Discs | None,
-    look_ahead: ArrayLike | None,
-    lidar: Lidar | None,
-    road_coordinates: bool,
-    line: RacingLines | None,
-    ground: bool,
-) -> tuple[Any, ...]:
+    *,
+    localize: bool = True,
+    body: tuple[float, float] | None = None,
+    discs: Discs | None = None,
+    look_ahead: ArrayLike | None = None,
+    lidar: Lidar | None = None,
+    road_coordinates: bool = False,
+    line: RacingLines | None = None,
+    ground: bool = False,
+    rivals: int | None = None,
+    obstacles: Obstacles | None = None,
+    cones: Cones | None = None,
+    camera: Camera | None = None,
+) -> dict[str, Any]:
     """The questions, as the native calls take them."""
     if discs is not None and not isinstance(discs, Discs):
         raise TypeError("`discs` must be `hairpin.Discs(centers, radius)`")
+    for given, kind in (obstacles, Obstacles), (cones, Cones), (camera, Camera):
+        if given is not None and not isinstance(given, kind):
+            name = kind.__name__
+            raise TypeError(f"`{name.lower()}` must be `hairpin.{name}`, not {given!r}")
     if body is not None and np.shape(body) != (2,):
         raise ValueError(f"`body` must be (length, width), not {body!r}")
     distances = None if look_ahead is None else flat("look_ahead", look_ahead, np.float32).tobytes()
-    rays = None
-    if lidar is not None:
-        angles, reach = flat("angles", lidar[0], np.float32), numbers("max_range", lidar[1], float)
-        if reach.ndim:
-            raise ValueError("`max_range` must be one number")
-        rays = angles.tobytes(), reach.item()
     lines = getattr(line, "_native", line)
     if lines is not None and not isinstance(lines, _native.RacingLines):
         raise TypeError(f"`line` must be `hairpin.RacingLines`, not {line!r}")
-    return localize, body, distances, rays, discs, road_coordinates, lines, ground
+    return {
+        "localize": localize,
+        "body": body,
+        "discs": discs,
+        "look_ahead": distances,
+        "lidar": None if lidar is None else _rays(Lidar(*lidar)),
+        "road_coordinates": road_coordinates,
+        "line": lines,
+        "ground": ground,
+        "rivals": None if rivals is None else whole("rivals", rivals),
+        "obstacles": obstacles,
+        "cones": cones,
+        "camera": camera,
+    }
+
+
+def _rays(lidar: Lidar) -> tuple[Any, ...]:
+    reach = numbers("max_range", lidar.max_range, float)
+    if reach.ndim:
+        raise ValueError("`max_range` must be one number")
+    if np.shape(lidar.offset) != (2,):
+        raise ValueError(f"`offset` must be (ahead, left), not {lidar.offset!r}")
+    angles = flat("angles", lidar.angles, np.float32).tobytes()
+    return angles, reach.item(), lidar.offset, lidar.sees_discs
 
 
 class Answers:
@@ -162,6 +252,36 @@ class Answers:
     orientation = Output[Array]()
     ahead_grade = Output[Array]()
     ahead_bank = Output[Array]()
+    passed = Output[Array]()
+    missed = Output[Array]()
+    wrong_gate = Output[Array]()
+    outside_arena = Output[Array]()
+    target = Output[Array]()
+    gate_positions = Output[Array]()
+    gate_orientations = Output[Array]()
+    race_distance = Output[Array]()
+    race_position = Output[Array]()
+    lap_time = Output[Array]()
+    best_lap_time = Output[Array]()
+    rival_clearance = Output[Array]()
+    rival_index = Output[Array]()
+    rival_normal = Output[Array]()
+    rival_poses = Output[Array]()
+    rival_indices = Output[Array]()
+    cone_points = Output[Array]()
+    cone_colours = Output[Array]()
+    image = Output[Array]()
+    observation = Output[Array]()
+    reward = Output[Array]()
+    terminated = Output[Array]()
+    truncated = Output[Array]()
+    done = Output[Array]()
+    ended = Output[Array]()
+    fits = Output[Array]()
+    track_seed = Output[Array]()
+    final_observation = Output[Array]()
+    final_track_seed = Output[Array]()
+    length = Output[Array]()
     poses = Output[Array]()
     count = Output[Array]()
     speed = Output[Array]()

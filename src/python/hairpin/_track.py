@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from ._files import Saving
 if TYPE_CHECKING:
     from ._tracks import Tracks
 
-_PER_TRACK = {name for name, _, _, per_point in _native.FIELDS if not per_point}
+_COUNTED_BY = {name: counter for name, _, _, counter in _native.FIELDS}
 
 
 class Defects(enum.IntFlag):
@@ -90,17 +91,25 @@ class Track(
 ):
     """One of `Tracks`, on the host: `tracks[3]`.
 
-    It has the batch's fields for itself alone. Those with a row for each point are NumPy arrays of
-    `count` rows, which do not repeat the first point. A notebook draws it.
+    It has the batch's fields for itself alone. Those with a row for each point or gate are NumPy
+    arrays without the padding. A notebook draws it.
     """
 
-    def __init__(self, alone: Tracks) -> None:
-        self._alone, self._native = alone, alone._native
+    def __init__(self, batch: Tracks, place: int = 0) -> None:
+        self._batch, self._place = batch, place
+
+    @cached_property
+    def _alone(self) -> Tracks:
+        return self._batch if len(self._batch) == 1 else self._batch[[self._place]]
+
+    @property
+    def _native(self) -> _native.Tracks:  # type: ignore[override]
+        return self._alone._native
 
     def _field(self, name: str) -> Any:
-        row = getattr(self._alone, name)[0]
-        if name not in _PER_TRACK:
-            return row[: self.count]
+        row = self._batch._on_host(name)[self._place]
+        if counter := _COUNTED_BY.get(name, "count"):
+            return row[: self._batch._on_host(counter)[self._place]]
         return row if row.ndim else row.item()
 
     @property
@@ -125,7 +134,9 @@ class Track(
 
     def to_road(self) -> Road | HillyRoad:
         """The centerline, the widths and any heights in world coordinates, as `float64`."""
-        center, left, right, height, bank = (np.frombuffer(it).copy() for it in self._native.road(0))
+        center, left, right, height, bank = (
+            np.frombuffer(it).copy() for it in self._native.road(0)
+        )
         road = Road(center.reshape(-1, 2), left, right)
         return HillyRoad(*road, height, bank) if len(height) else road
 

@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, SupportsIndex, overload
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._array import Array
-from ._checks import warn, whole
-from ._config import Config
+from ._checks import numbers, warn, whole
+from ._config import Config, gate_config
 from ._device import open_device
 from ._fields import Field, Fields
 from ._files import Saving
@@ -38,16 +38,44 @@ class Tracks(Fields[Array, Array, Array, Array, Array, Array], Queries, Saving):
     def __init__(self, native: _native.Tracks, live: bool = False) -> None:
         self._native, self._live = native, live
         self._arrays: dict[str, Array] = {}
+        self._views: dict[str, NDArray[Any]] = {}
         self._host: Tracks | None = None
         self._on_download: Callable[[], None] | None = None
         self._adjustments: list[tuple[int, str]] = []
 
     def _field(self, name: str) -> Array:
         if self._live or name not in self._arrays:
-            if (array := self._native.array(name)) is None:
-                raise AttributeError(f"these tracks are flat, and have no `{name}`")
-            self._arrays[name] = Array(array, self._on_download)
+            self._arrays[name] = Array(self._native.array(name), self._on_download)
         return self._arrays[name]
+
+    def _on_host(self, name: str) -> NDArray[Any]:
+        if name not in self._views:
+            self._views[name] = self._field(name).numpy()
+        return self._views[name]
+
+    @classmethod
+    def from_gates(
+        cls,
+        courses: Iterable[ArrayLike],
+        config: Mapping[str, Any] | None = None,
+        *,
+        backend: str = "auto",
+        device: int = 0,
+        **keys: Any,
+    ) -> Tracks:
+        """Your own gate courses. Each is `[N, 7]`: positions, and quaternions x, y, z, w.
+
+        The config has their sizes and their arena. A line through each is searched for and judged,
+        so a valid course can be flown.
+        """
+        rows = [numbers("courses", course, np.float32) for course in courses]
+        for course in rows:
+            if course.ndim != 2 or course.shape[1] != 7:
+                raise ValueError(f"each course must have the shape [N, 7], not {course.shape}")
+        native, on = gate_config(config, keys)._native, open_device(backend, device)
+        tracks = cls(_native.Tracks.from_gates(native, [course.tobytes() for course in rows], on))
+        tracks._check(generated=False)
+        return tracks
 
     def _track(self, place: int) -> Track:
         if self._live or self.backend == "cpu":
@@ -134,10 +162,10 @@ class Tracks(Fields[Array, Array, Array, Array, Array, Array], Queries, Saving):
 
     def __iter__(self) -> Iterator[Track]:
         host = self.to("cpu")
-        return (host[place] for place in range(len(host)))
+        return (Track(host, place) for place in range(len(host)))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle, (self._native.to_parts(), self.config)
+        return _unpickle, (self._native.save_state(), self.config)
 
     def __repr__(self) -> str:
         sizes = f"{len(self)} tracks, {self.valid.sum()} valid, capacity {self.capacity}"
@@ -159,7 +187,8 @@ def load(
 ) -> Tracks:
     """Reads an `.npz` or `.json` file that hairpin wrote, or imports a real track.
 
-    That may be a table, cones, a ROS map, GeoJSON, GPX, a DeepRacer `.npy` or an MPCC track.
+    That may be a table, cones, a ROS map, GeoJSON, GPX, a DeepRacer `.npy`, an MPCC track, or a
+    gate course in lsy_drone_racing's TOML.
     `Tracks.adjustments` says what was mended, and a warning counts the tracks that are invalid.
 
     Args:
@@ -190,4 +219,4 @@ def load(
 
 
 def _unpickle(parts: object, config: Config) -> Tracks:
-    return Tracks(_native.Tracks.from_parts(parts, config._native, open_device("cpu", 0)))
+    return Tracks(_native.Tracks.restore(parts, config._native, open_device("cpu", 0)))

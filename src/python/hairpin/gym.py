@@ -5,7 +5,8 @@ Importing this module registers `hairpin/Race-v0`, for `gymnasium.make_vec` and 
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import copy
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import gymnasium
@@ -16,267 +17,235 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from ._array import Array
-from ._checks import flat, whole
-from ._config import Config
-from ._course import Bicycle, Cars, Course
-from ._device import open_device
+from ._cars import Bicycle, Cars
+from ._checks import whole
+from ._course import Course
 from ._pipeline import Pipeline
-from ._questions import ON_THE_GRID, Answers, Anywhere, Grid, Lidar
-from ._seeds import seeds_of
-from ._tracks import Tracks
+from ._questions import Answers
+from ._race import EPISODE_STEPS, Race
 
 __all__ = ["RaceEnv", "RaceVectorEnv"]
 
 Floats = NDArray[np.float32]
 Flags = NDArray[np.bool_]
-Frame = NDArray[np.uint8]
 Info = dict[str, Any]
 
-_LOOK_AHEAD = (0.5, 1, 1.5, 2, 3, 4, 6, 8)
-_FRAME_SIDE = 256
-_EPISODE_STEPS = 10_000
-_MAX_RESETS = 4
+_INFO = "laps", "progress", "lap_time", "track_seed"
 
 
-class RaceVectorEnv(VectorEnv[Floats, Floats, NDArray[Any]]):
+class OverARace:
+    """What every environment shows of its `race`, for curricula and for rewards of your own."""
+
+    race: Race
+
+    def _take(self, race: Race, render_mode: str | None) -> tuple[Box, Box]:
+        """Returns the spaces of one car's observations and actions."""
+        if render_mode not in (None, "rgb_array"):
+            raise ValueError(f"`render_mode` must be 'rgb_array' or None, not {render_mode!r}")
+        self.race, size = race, race.answers.observation.shape[-1]
+        return Box(-np.inf, np.inf, (size,), np.float32), Box(-1, 1, (2,), np.float32)
+
+    @property
+    def pipeline(self) -> Pipeline:
+        """The tracks. `configure`, `set_per_track` and `set_weights` change later episodes'."""
+        return self.race.pipeline
+
+    @property
+    def course(self) -> Course:
+        """The course that the cars are on."""
+        return self.race.course
+
+    @property
+    def cars(self) -> Cars:
+        """The cars. `set_per_car` gives each its own numbers."""
+        return self.race.cars
+
+    @property
+    def bicycle(self) -> Bicycle:
+        """Their model."""
+        return self.race.cars.bicycle
+
+    @property
+    def poses(self) -> Array:
+        """Where they are now."""
+        return self.race.poses
+
+    @property
+    def seen(self) -> Answers:
+        """The course's last answers."""
+        return self.race.seen
+
+    def __copy__(self) -> OverARace:
+        return copy.deepcopy(self)
+
+
+def checked_options(options: Mapping[str, Any] | None, *known: str) -> list[Any]:
+    """The value of each of the `known` options."""
+    for key in (options or {}).keys() - set(known):
+        raise ValueError(f"`{key}` is not an option: there are {', '.join(known)}")
+    return [(options or {}).get(key) for key in known]
+
+
+class RaceVectorEnv(OverARace, VectorEnv[Floats, Floats, NDArray[Any]]):
     """A car on each of `num_envs` tracks. An episode that ends is followed by one on a new track.
 
-    An action is steering and throttle, each from -1 to 1. An observation holds the speed as a share
-    of the top speed, the offset, the heading error, x and y of each point ahead, and each ray's
-    range as a share of the longest. Lengths are in half-widths of the config's narrowest road.
-
-    The reward is the distance gained, as a share of the most that a step can move. Touching a
-    border terminates an episode, and finishing the laps or running out of steps truncates it.
-    `info` has `laps`, `progress` and `track_seed`.
+    `hairpin.Race` describes its actions, observations and rewards. `info` has `laps`, `progress`,
+    `lap_time` and `track_seed`.
 
     Args:
         num_envs: How many tracks.
         config: A dict or a `Config`.
-        bicycle: The car. By default `Bicycle.for_half_width` of the narrowest road, or of twice
-            `min_half_width` if that is less.
-        look_ahead: The distances of the points ahead, in half-widths.
-        lidar: Rays to add to the observation.
-        start: Where cars start.
-        laps: The laps in an episode.
-        max_episode_steps: The most steps in one.
-        crash_penalty: What touching a border takes from the reward.
         autoreset_mode: As Gymnasium defines them.
         render_mode: With `"rgb_array"`, `render` follows cars from above.
         max_frames: How many of the environments `render` shows.
-        backend: As in `hairpin.generate`, like `device` and the config's keys.
+        **options: The arguments of `hairpin.Race`, and the config's keys.
     """
 
-    _ended: Flags
+    # Gymnasium reads the render modes from the class.
+    metadata = {"render_modes": ["rgb_array"]}  # noqa: RUF012
 
     def __init__(
         self,
         num_envs: int = 1,
         config: Mapping[str, Any] | None = None,
         *,
-        bicycle: Bicycle | None = None,
-        look_ahead: ArrayLike = _LOOK_AHEAD,
-        lidar: Lidar | None = None,
-        start: Grid | Anywhere = ON_THE_GRID,
-        laps: int = 1,
-        max_episode_steps: int = _EPISODE_STEPS,
-        crash_penalty: float = 10.0,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
         max_frames: int = 16,
-        backend: str = "auto",
-        device: int = 0,
-        **keys: Any,
+        **options: Any,
     ) -> None:
-        counts = {"num_envs": num_envs, "laps": laps, "max_episode_steps": max_episode_steps}
-        for name, count in counts.items():
-            if whole(name, count) == 0:
-                raise ValueError(f"`{name}` must be at least 1")
-        if render_mode not in (None, "rgb_array"):
-            raise ValueError(f"`render_mode` must be 'rgb_array' or None, not {render_mode!r}")
-        if lidar is not None and not lidar.max_range > 0:
-            raise ValueError(f"`max_range` must be positive, not {lidar.max_range}")
-        config = Config(config, **keys)
-        self._unit = float(np.min(config["half_width"]))
-        # Invalid tracks are drawn again, so there is nothing to warn of.
-        seeds, on = seeds_of(num_envs, 0, None), open_device(backend, device)
-        self.pipeline = Pipeline._filled(config, seeds, {}, (0, 1), on)
-        """The tracks. `pipeline.configure` changes those of later episodes."""
-        narrowest = config["min_half_width"] or self._unit
-        self.bicycle = bicycle or Bicycle.for_half_width(min(self._unit, 2 * narrowest))
-        """The car."""
+        if whole("num_envs", num_envs) == 0:
+            raise ValueError("`num_envs` must be at least 1")
+        if "cars" in options:
+            raise ValueError("`cars` is for `hairpin.Race` and `hairpin.pettingzoo`")
+        mode, self._max_frames = AutoresetMode(autoreset_mode), whole("max_frames", max_frames)
+        race = Race(num_envs, config, autoreset=mode.value, **options)
+        self.single_observation_space, self.single_action_space = self._take(race, render_mode)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
         self.num_envs, self.render_mode = num_envs, render_mode
-        self._laps, self._max_steps, self._crash_penalty = laps, max_episode_steps, crash_penalty
-        self._distances = self._unit * flat("look_ahead", look_ahead, np.float32)
-        self._lidar, self._start, self._max_frames = lidar, start, whole("max_frames", max_frames)
-        self._mode = AutoresetMode(autoreset_mode)
         self.metadata = {
-            "autoreset_mode": self._mode,
+            "autoreset_mode": mode,
             "render_modes": ["rgb_array"],
             "render_fps": round(1 / self.bicycle.time_step),
         }
-        size = self._begin()[0].shape[1]
-        self._begun = False
-        self.single_observation_space = Box(-np.inf, np.inf, (size,), np.float32)
-        self.single_action_space = Box(-1, 1, (2,), np.float32)
-        self.observation_space = batch_space(self.single_observation_space, num_envs)
-        self.action_space = batch_space(self.single_action_space, num_envs)
-
-    # Gymnasium reads the render modes from the class.
-    metadata = {"render_modes": ["rgb_array"]}  # noqa: RUF012
+        self._all = np.ones(num_envs, bool)
+        self._resets_at_once = mode == AutoresetMode.SAME_STEP
+        self._waits = mode == AutoresetMode.DISABLED
+        self._needs: str | None = "call `reset` before `step`"
 
     def reset(
-        self, *, seed: int | None = None, options: Mapping[str, Any] | None = None
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: Mapping[str, Any] | None = None,
     ) -> tuple[Floats, Info]:
-        """Starts every car on a new track: with a `seed`, on those of `hairpin.generate`.
+        """Starts every car on a new track. Your own roads stay.
 
-        With `options={"reset_mask": flags}`, it restarts only those. Your own roads stay.
+        Args:
+            seed: One for all, which gives the tracks of `hairpin.generate`, or a list with one or
+                `None` for each environment.
+            options: `reset_mask` has a flag for each environment to reset, and `track_seeds` the
+                seed of each one's next track.
         """
-        super().reset(seed=seed)
-        if options and "reset_mask" in options:
-            if seed is not None or not self._begun:
-                raise ValueError("`reset_mask` takes no `seed`, and follows a whole reset")
-            self._respawn(flat("reset_mask", options["reset_mask"], np.bool_))
-            return self._observe(self._course.step(self._cars.poses))
-        before = self._tracks()
-        own = np.flatnonzero(before.generator.numpy() < 0)
-        self.pipeline.generate(int(self.np_random.integers(2**63)) if seed is None else seed)
-        if len(own):
-            self.pipeline.set_roads(own, before[own])
-        return self._begin()
+        mask, chosen = checked_options(options, "reset_mask", "track_seeds")
+        if mask is not None and (np.asarray(mask).dtype != bool or not np.any(mask)):
+            raise ValueError("`reset_mask` must be booleans, of which at least one is true")
+        if seed is None and mask is None:
+            seed = int(self.np_random.integers(2**63))
+        elif isinstance(seed, int):
+            super().reset(seed=whole("seed", seed, 64))
+        answers = self.race.reset(seed, mask=mask, track_seeds=chosen)
+        if not (self._waits and answers.done.any()):
+            self._needs = None
+        info = {key: np.array(answers[key]) for key in _INFO}
+        info.update({f"_{key}": np.array(self._all if mask is None else mask) for key in _INFO})
+        return np.array(answers.observation), info
+
+    def _advance(self, actions: ArrayLike) -> tuple[tuple[Any, ...], bool]:
+        """The step's arrays, with `info`'s last, and whether any episode has ended."""
+        if self._needs:
+            raise gymnasium.error.ResetNeeded(self._needs)
+        arrays, has_ended, all_fit = self.race._native.step_to_numpy(actions)
+        if not all_fit:
+            self.race._mend(self._all)
+            answers = self.race.answers
+            arrays = np.array(answers.observation), *arrays[1:-1], np.array(answers.track_seed)
+        if has_ended and self._waits:
+            self._needs = "reset ended episodes with a `reset_mask`"
+        return arrays, has_ended
 
     def step(self, actions: ArrayLike) -> tuple[Floats, Floats, Flags, Flags, Info]:
         """Drives every car for one time step."""
-        if not self._begun:
-            raise gymnasium.error.ResetNeeded("call `reset` before `step`")
-        ended = self._ended
-        if self._mode == AutoresetMode.DISABLED and ended.any():
-            raise gymnasium.error.ResetNeeded("reset ended episodes with a `reset_mask`")
-        self._cars.drive(actions)
-        self._steps += 1
-        if ended.any():
-            self._respawn(ended)
-        seen = self._course.step(self._cars.poses)
-        observation, info = self._observe(seen)
-
-        terminated = (seen.collided.numpy() | seen.off_road.numpy()) & ~ended
-        truncated = ((info["laps"] >= self._laps) | (self._steps >= self._max_steps)) & ~terminated
-        reach = self.bicycle.limits.top_speed * self.bicycle.time_step
-        reward = (
-            seen.gain.numpy() / np.float32(reach) - np.float32(self._crash_penalty) * terminated
-        )
-        self._ended = ended = terminated | truncated
-
-        if self._mode == AutoresetMode.SAME_STEP and ended.any():
-            final = np.full(self.num_envs, None)
-            for slot in np.flatnonzero(ended):
-                final[slot] = observation[slot]
-            last = {key: ended.copy() if key[0] == "_" else each for key, each in info.items()}
-            self._respawn(ended)
-            observation, info = self._observe(self._course.step(self._cars.poses))
-            info.update(
-                final_obs=final, _final_obs=ended, final_info=last, _final_info=ended.copy()
-            )
+        arrays, has_ended = self._advance(actions)
+        observation, reward, terminated, truncated, laps, progress, lap_time, seeds = arrays
+        everyone = self._all.copy
+        info = {
+            "laps": laps,
+            "progress": progress,
+            "lap_time": lap_time,
+            "track_seed": seeds,
+            "_laps": everyone(),
+            "_progress": everyone(),
+            "_lap_time": everyone(),
+            "_track_seed": everyone(),
+        }
+        if has_ended and self._resets_at_once:
+            info = self._with_finals(info, terminated | truncated)
         return observation, reward, terminated, truncated, info
 
+    def _with_finals(self, last: Info, ended: Flags) -> Info:
+        answers, final = self.race.answers, np.full(self.num_envs, None)
+        for slot, row in zip(np.flatnonzero(ended), answers.final_observation[ended], strict=True):
+            final[slot] = row
+        info = {**last, **{key: np.where(ended, 0, last[key]) for key in _INFO[:-1]}}
+        last["track_seed"] = np.where(ended, answers.final_track_seed, last["track_seed"])
+        last.update({f"_{key}": ended.copy() for key in _INFO})
+        info.update(final_obs=final, _final_obs=ended, final_info=last, _final_info=ended.copy())
+        return info
+
     def render(self) -> tuple[Any, ...] | None:
-        """An RGB frame for each of the first `max_frames` environments, with its car in the middle."""
-        if self.render_mode is None:
-            return None
-        poses, tracks = self._cars.poses[: self._max_frames], self._tracks()
-        pixels = tracks._native.frames(poses.tobytes(), self.bicycle.body, _FRAME_SIDE)
-        return tuple(
-            np.frombuffer(pixels, np.uint8).reshape(-1, _FRAME_SIDE, _FRAME_SIDE, 3).copy()
-        )
-
-    def _begin(self) -> tuple[Floats, Info]:
-        # A new course, so that its random starts do not depend on earlier episodes.
-        self._course = Course(
-            self.pipeline,
-            start=self._start,
-            body=self.bicycle.body,
-            look_ahead=self._distances,
-            lidar=self._lidar,
-        )
-        poses = self._reset_course(np.ones(self.num_envs, bool), new_tracks=False)
-        self._cars = Cars(self._tracks(), self.bicycle, poses)
-        self._steps = np.zeros(self.num_envs, np.int64)
-        self._ended = np.zeros(self.num_envs, bool)
-        self._begun = True
-        return self._observe(self._course.step(self._cars.poses))
-
-    def _respawn(self, mask: Flags) -> None:
-        self._cars.place(self._reset_course(mask, new_tracks=True), mask)
-        self._steps[mask] = 0
-        self._ended = self._ended & ~mask
-
-    def _reset_course(self, mask: Flags, new_tracks: bool) -> Array:
-        poses = self._course.reset(mask, new_tracks=new_tracks)
-        for _ in range(_MAX_RESETS):
-            tracks = self._tracks()
-            failed = mask & ~tracks.valid.numpy() & (tracks.generator.numpy() >= 0)
-            if not failed.any():
-                break
-            del tracks
-            poses = self._course.reset(failed)
-        else:
-            self._tracks()[failed]._check(generated=True)
-        if (mask & self._tracks().collide(poses, self.bicycle.body).collided.numpy()).any():
-            raise ValueError(
-                f"the `bicycle` does not fit on the road where it starts: {self.bicycle.body}"
-            )
-        self._seeds = np.array(self._tracks().seed)
-        return poses
-
-    def _tracks(self) -> Tracks:
-        return Tracks(self.pipeline._native.tracks())
-
-    def _observe(self, seen: Answers) -> tuple[Floats, Info]:
-        columns = [
-            self._cars.speed.numpy() / self.bicycle.limits.top_speed,
-            seen.offset.numpy() / self._unit,
-            seen.heading_error.numpy(),
-            seen.ahead_points.numpy().reshape(self.num_envs, -1) / self._unit,
-        ]
-        if self._lidar is not None:
-            columns.append(seen.ranges.numpy() / self._lidar.max_range)
-        values = {"laps": seen.laps, "progress": seen.progress, "track_seed": self._seeds}
-        info: Info = {key: np.array(each) for key, each in values.items()}
-        info.update({f"_{key}": np.ones(self.num_envs, bool) for key in values})
-        return np.column_stack(columns).astype(np.float32, copy=False), info
+        """An RGB frame for each of the first `max_frames` environments, which turns with its car."""
+        return None if self.render_mode is None else tuple(self.race.frames(self._max_frames))
 
 
-class RaceEnv(gymnasium.Env[Floats, Floats]):
+class RaceEnv(OverARace, gymnasium.Env[Floats, Floats]):
     """One of `RaceVectorEnv`'s environments, with its keywords, for tools that want just one."""
 
     metadata = RaceVectorEnv.metadata
 
     def __init__(self, **options: Any) -> None:
         self._one = one = RaceVectorEnv(1, autoreset_mode=AutoresetMode.DISABLED, **options)
-        self.metadata, self.render_mode = one.metadata, one.render_mode
+        self.race, self.metadata, self.render_mode = one.race, one.metadata, one.render_mode
         self.observation_space = one.single_observation_space
         self.action_space = one.single_action_space
 
     def reset(
         self, *, seed: int | None = None, options: Mapping[str, Any] | None = None
     ) -> tuple[Floats, Info]:
-        """Starts the car on a new track."""
+        """Starts the car on a new track, which the option `track_seeds` can choose."""
         super().reset(seed=seed)
-        observation, info = self._one.reset(seed=seed)
-        return observation[0], _first(info)
+        (chosen,) = checked_options(options, "track_seeds")
+        options = None if chosen is None else {"track_seeds": np.ravel(chosen)}
+        observation, info = self._one.reset(seed=seed, options=options)
+        return observation[0], {key: info[key].item() for key in _INFO}
 
     def step(self, action: ArrayLike) -> tuple[Floats, float, bool, bool, Info]:
         """Drives the car for one time step."""
-        observation, reward, terminated, truncated, info = self._one.step(np.asarray(action)[None])
-        return observation[0], reward.item(), terminated.item(), truncated.item(), _first(info)
+        arrays, _ = self._one._advance(np.asarray(action)[None])
+        observation, reward, terminated, truncated, laps, progress, lap_time, seed = arrays
+        info = {
+            "laps": laps.item(),
+            "progress": progress.item(),
+            "lap_time": lap_time.item(),
+            "track_seed": seed.item(),
+        }
+        return observation[0], reward.item(), terminated.item(), truncated.item(), info
 
     def render(self) -> Any:
-        """An RGB frame with the car in the middle."""
+        """An RGB frame that turns with the car."""
         frames = self._one.render()
         return frames[0] if frames else None
-
-
-def _first(info: Info) -> Info:
-    return {key: values.item() for key, values in info.items() if key[0] != "_"}
 
 
 def _without_time_limit(**options: Any) -> RaceEnv:
@@ -289,6 +258,6 @@ _without_time_limit.metadata = RaceEnv.metadata  # type: ignore[attr-defined]
 gymnasium.register(
     "hairpin/Race-v0",
     entry_point=f"{__name__}:_without_time_limit",
-    max_episode_steps=_EPISODE_STEPS,
+    max_episode_steps=EPISODE_STEPS,
     vector_entry_point=f"{__name__}:RaceVectorEnv",
 )

@@ -13,7 +13,7 @@ pub(super) use self::step::StepDrones;
 use self::step::{MEMORY_WORDS, POSE_WORDS, StepArgs};
 use super::agent_state::AgentState;
 use super::answers::AnswerLayout;
-use super::{Answers, NOT_NEGATIVE, Output, Respawn, Spawn, check};
+use super::{Answers, NOT_NEGATIVE, Output, Respawn, Spawn, State, check};
 use crate::backend::{Buffer, DeviceArray, Given, Input, PerTrackRows};
 use crate::error::{Error, Result};
 use crate::pipeline::{DeviceTracks, Pipeline};
@@ -48,7 +48,11 @@ pub struct Drones {
 }
 
 impl Drones {
-    pub fn new(pipeline: &mut Pipeline, config: GateCourseConfig) -> Result<Self> {
+    pub fn new(
+        pipeline: &mut Pipeline,
+        config: GateCourseConfig,
+        saved: Option<&State>,
+    ) -> Result<Self> {
         use Output::*;
 
         let (tracks, GateCourseConfig { drones, gates_ahead, .. }) = (pipeline.resident(), config);
@@ -72,7 +76,14 @@ impl Drones {
         let layout = AnswerLayout::new(&tracks.queue, &[tracks.len(), drones], outputs)?;
         let mut new =
             Self { config, directory: tracks.queue.constant(&layout.directory())?, layout, state };
-        new.reset(pipeline, (&vec![true; pipeline.len()]).into(), Respawn::SameTrack)?;
+        match saved {
+            Some(saved) => new.state.restore(saved)?,
+            None => drop(new.reset(
+                pipeline,
+                (&vec![true; pipeline.len()]).into(),
+                Respawn::SameTrack,
+            )?),
+        }
         Ok(new)
     }
 
@@ -117,7 +128,14 @@ impl Drones {
         spawn.bind(drones, None)?;
         self.state.reset(pipeline, mask, on, |tracks, mask, [memory, poses]| {
             let (starts, radius) = (spawn.bind(drones, None)?, radius.unwrap_or(-1.0));
-            let args = |batch| Given::<ResetArgs> { batch, starts, mask, memory, poses, radius };
+            let args = |batch| Given::<ResetArgs> {
+                batch,
+                starts,
+                mask: mask.bind(),
+                memory,
+                poses,
+                radius,
+            };
             // SAFETY: each drone has a flag, and writes its own memory and its own pose.
             unsafe { tracks.launch_on_any(ResetDrones, drones, args) }
         })
@@ -157,7 +175,29 @@ impl GateCourse {
     ///
     /// The pipeline holds roads, or as for [`Course::new`](super::Course::new).
     pub fn new(mut pipeline: Pipeline, config: GateCourseConfig) -> Result<Self> {
-        Ok(Self { drones: Drones::new(&mut pipeline, config)?, pipeline })
+        Ok(Self { drones: Drones::new(&mut pipeline, config, None)?, pipeline })
+    }
+
+    /// As [`Course::save_state`](super::Course::save_state).
+    ///
+    /// # Errors
+    ///
+    /// As for that.
+    pub fn save_state(&self) -> Result<State> {
+        self.drones.state.save()
+    }
+
+    /// As [`Course::restore`](super::Course::restore).
+    ///
+    /// # Errors
+    ///
+    /// As for that.
+    pub fn restore(
+        mut pipeline: Pipeline,
+        config: GateCourseConfig,
+        state: &State,
+    ) -> Result<Self> {
+        Ok(Self { drones: Drones::new(&mut pipeline, config, Some(state))?, pipeline })
     }
 
     /// As [`Course::set_in_place`](super::Course::set_in_place), so that a CUDA graph can record `step`

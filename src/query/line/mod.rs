@@ -69,6 +69,9 @@ impl RacingLines {
     ///
     /// The tracks are another pipeline's, or the kernel cannot be launched.
     pub fn update(&mut self, tracks: &DeviceTracks) -> Result<()> {
+        if self.kept.is_outgrown(tracks)? {
+            return Self::new(tracks, self.config).map(|new| *self = new);
+        }
         let LineConfig { objective, margin, limits, gravity, .. } = self.config;
         let kernel = PlanLines {
             rows: self.rows,

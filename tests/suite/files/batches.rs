@@ -148,7 +148,7 @@ fn damaged_json_names_the_cause() {
         ("/tracks/0/left/2", json!([1, null]), "track 0: `left` is malformed"),
         ("/tracks/1/center/2/0", json!(1e30), "track 1: `center` has a number"),
         ("/tracks/0/defects", json!(1), "`valid` and `defects` disagree"),
-        ("/tracks/0", json!({}), "`center` is missing"),
+        ("/tracks/0", json!({}), "`count` is missing"),
         ("/config/half_width", json!("wide"), "`half_width`"),
         ("", json!({ "type": "FeatureCollection" }), "not hairpin's JSON"),
     ] {

@@ -31,7 +31,7 @@ fn generating_and_converting_write_the_same_files() {
     let generate =
         "generate --backend cpu -n 2 --set scale=40 --set half_width=2 --set metres=true";
     expect(&folder, &format!("{generate} -o all.npz"), 0, "2 tracks, all valid");
-    for format in Format::all() {
+    for format in of_roads() {
         let [made, converted] = ["made", "converted"].map(|name| {
             let path = folder.path().join(format!("{name}-{format}"));
             fs::create_dir(&path).unwrap();

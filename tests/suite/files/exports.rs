@@ -7,7 +7,7 @@ use super::*;
 use crate::common::make;
 
 fn for_simulators() -> impl Iterator<Item = Format> {
-    Format::all().filter(|format| format.is_for_simulators())
+    of_roads().filter(|format| format.is_for_simulators())
 }
 
 #[test]
@@ -137,7 +137,7 @@ fn one_map_is_named_after_its_folder() {
 #[test]
 fn an_unfinished_export_leaves_earlier_files_as_they_were() {
     let [old, new] = [0.0, 7.0].map(|shift| judged(&[oval([shift; 2]), oval([1.0 + shift; 2])]));
-    for format in Format::all() {
+    for format in of_roads() {
         let (folder, path) = scratch("out");
         io::save(&path, &old, &in_metres(), &as_format(format)).unwrap();
         let before = contents(folder.path());
@@ -188,7 +188,7 @@ fn a_map_names_its_image_whatever_its_folder_is_called() {
 fn a_replaced_file_keeps_its_permissions() {
     use std::os::unix::fs::PermissionsExt;
 
-    for (format, count) in Format::all().flat_map(|format| [(format, 1), (format, 2)]) {
+    for (format, count) in of_roads().flat_map(|format| [(format, 1), (format, 2)]) {
         let ((folder, path), tracks) = (scratch("out"), judged(&vec![oval([0.0; 2]); count]));
         let files = || contents(folder.path()).into_keys().filter(|path| path.is_file());
         io::save(&path, &tracks, &in_metres(), &as_format(format)).unwrap();

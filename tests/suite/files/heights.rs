@@ -135,7 +135,7 @@ fn batches_read_back_whole_and_other_formats_say_that_they_are_flat() {
     let config =
         config("metres = true\nscale = 100\nhalf_width = 4\nheight_range = [4, 8]\nmax_bank = 0.1");
     let tracks = make(&config, Seeds::run(0, 2), &Device::cpu());
-    for format in Format::all() {
+    for format in of_roads() {
         let (_folder, path) = scratch(&format!("a{}", format.extension()));
         let saved = io::save(&path, &tracks, &config, &as_format(format)).unwrap();
         assert_eq!(saved.flattened, !format.has_height(), "{format}");

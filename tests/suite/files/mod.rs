@@ -55,6 +55,10 @@ fn table(road: &Road) -> Vec<String> {
     ["# x_m,y_m,w_tr_right_m,w_tr_left_m".to_owned()].into_iter().chain(rows).collect()
 }
 
+fn of_roads() -> impl Iterator<Item = Format> {
+    Format::all().filter(|&format| format != Format::Lsy)
+}
+
 fn in_metres() -> Config {
     config("metres = true")
 }

@@ -175,6 +175,16 @@ fn asking_everything(pipeline: Pipeline, agents: usize) -> Course {
         road_coordinates: true,
         ground: true,
         line: Some(RacingLines::new(pipeline.resident(), LineConfig::for_half_width(0.1)).unwrap()),
+        lidar_offset: [0.05, 0.0],
+        lidar_sees_discs: true,
+        cones: Some(hairpin::query::Cones {
+            spacing: 0.1,
+            nearest: 3,
+            max_range: 1.0,
+            field_of_view: 3.0,
+        }),
+        camera: Some(hairpin::query::Camera::square(4)),
+        ..Questions::NONE
     };
     Course::new(pipeline, &CourseConfig { agents, questions, ..Default::default() }).unwrap()
 }

@@ -86,15 +86,16 @@ fn speeds_are_within_grip_on_the_real_surface_and_agree_between_backends() {
                 edges.map(|edge| run(edge) / speeds(edge)).sum::<f64>()
             };
             assert_near(line.lap_time, seconds(0..count), 1e-3 * seconds(0..count), "the time");
-            // The tyres' mean force over four edges, against the load on the ground between them.
+            // The tyres' mean force over six edges, which is the stretch that crests are measured over,
+            // against the load on the ground in their middle.
             let mut used = Vec::from_iter((0..count).map(|edge| {
-                let time = seconds(edge..edge + 4).midpoint(seconds(edge + 1..edge + 5));
+                let time = seconds(edge..edge + 6).midpoint(seconds(edge + 1..edge + 7));
                 let force = [0, 1, 2].map(|axis| {
-                    (velocity(edge + 4, axis) - velocity(edge, axis)) / time
+                    (velocity(edge + 6, axis) - velocity(edge, axis)) / time
                         + [0.0, 0.0, GRAVITY][axis]
                 });
                 let normal = |axis: usize| {
-                    f64::from(normals[(edge + 2) % count][axis] + normals[(edge + 3) % count][axis])
+                    f64::from(normals[(edge + 3) % count][axis] + normals[(edge + 4) % count][axis])
                         / 2.0
                 };
                 let load: f64 = (0..3).map(|axis| force[axis] * normal(axis)).sum();

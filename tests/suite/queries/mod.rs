@@ -12,8 +12,11 @@ mod layout;
 mod lines;
 mod localize;
 mod oracle;
+mod race;
 mod rays;
 mod resets;
+mod rivals;
+mod sights;
 
 use std::f64::consts::{PI, TAU};
 use std::sync::LazyLock;

@@ -1,0 +1,129 @@
+//! Batches and pipelines as values that serde can write, for checkpoints and for other processes.
+
+use std::io::Read;
+
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use super::fault::Fault;
+use super::stored;
+use crate::config::ConfigHistory;
+use crate::pipeline::Progress;
+use crate::track::Layout;
+use crate::{Config, Device, Error, Pipeline, Result, Tracks};
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub(crate) struct TracksState {
+    capacity: usize,
+    hilly: bool,
+    gates: usize,
+    /// The fields, end to end.
+    words: ByteBuf,
+    /// As in an `.npz` file.
+    config_changes: Vec<String>,
+    config_index: Vec<u32>,
+}
+
+impl TracksState {
+    pub fn of(tracks: &Tracks, config: &Config) -> Self {
+        let Layout { capacity, hilly, gates, .. } = tracks.layout();
+        let fields =
+            tracks.fields().map(|field| bytemuck::cast_slice::<_, u8>(tracks.words(field)));
+        let (mut config_changes, mut config_index) = (Vec::new(), Vec::new());
+        for alike in stored::config_changes(tracks, config).chunk_by(|a, b| a == b) {
+            config_index.extend(alike.iter().map(|_| config_changes.len() as u32));
+            config_changes.push(alike[0].to_string());
+        }
+        Self {
+            capacity,
+            hilly,
+            gates,
+            words: Vec::from_iter(fields).concat().into(),
+            config_changes,
+            config_index,
+        }
+    }
+
+    /// The tracks, checked but not judged again.
+    pub fn tracks(&self, config: &Config) -> Result<Tracks> {
+        let Self { capacity, hilly, gates, .. } = *self;
+        let layout = Layout { tracks: self.config_index.len(), capacity, hilly, gates };
+        let read = || {
+            stored::check_rows(layout)?;
+            let words = layout.fields().map(|field| layout.range(field, 0..layout.tracks).len());
+            let changes =
+                self.config_index.iter().map(|&index| self.config_changes.get(index as usize));
+            let changes: Option<Vec<_>> = changes.collect();
+            let Some(changes) = changes.filter(|_| self.words.len() == 4 * words.sum::<usize>())
+            else {
+                return Err(Fault::new("they come from another version of hairpin"));
+            };
+            let mut rest = &self.words[..];
+            stored::unjudged(
+                layout,
+                stored::configs(config, changes.into_iter().map(String::as_str))?,
+                |_, words| {
+                    rest.read_exact(bytemuck::cast_slice_mut(words))
+                        .map_err(|error| Fault::new(error.to_string()))
+                },
+            )
+        };
+        read().map_err(|fault| {
+            Error::Input(format!("the saved tracks cannot be restored: {}", fault.cause))
+        })
+    }
+}
+
+/// All that a [`Pipeline`] needs to go on as it would have. Write it with any format of serde's.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct PipelineState {
+    /// As TOML, since not every format can hold a table.
+    config: String,
+    tracks: TracksState,
+    progress: Progress,
+    /// Its seeds, their weights and any tracks.
+    pool: Option<(Vec<u32>, Vec<f32>, Option<TracksState>)>,
+}
+
+impl Pipeline {
+    /// Waits, and copies its tracks, its config, its fresh seeds and its pool.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Pipeline::tracks`].
+    pub fn save_state(&self) -> Result<PipelineState> {
+        let saved = |tracks: &crate::DeviceTracks| {
+            tracks.download().map(|it| TracksState::of(&it, self.config()))
+        };
+        let pool = self.pool.as_ref().map(|pool| {
+            let tracks = pool.tracks.as_ref().map(saved).transpose();
+            tracks.map(|tracks| (pool.seeds.clone(), pool.weights.clone(), tracks))
+        });
+        Ok(PipelineState {
+            config: self.config().to_table().to_string(),
+            tracks: saved(self.resident())?,
+            progress: self.progress()?,
+            pool: pool.transpose()?,
+        })
+    }
+
+    /// The pipeline that was saved. On the same kind of device it goes on exactly as that one would.
+    ///
+    /// # Errors
+    ///
+    /// The state is damaged, or as for [`Pipeline::new`].
+    pub fn restore(state: &PipelineState, device: &Device) -> Result<Self> {
+        let config = Config::from_toml(&state.config)?;
+        let mut tracks = state.tracks.tracks(&config)?;
+        tracks.configs = ConfigHistory::of_tracks(tracks.iter().map(|track| track.config()));
+        let mut pipeline = Self::resume(&config, &tracks, &state.progress, device)?;
+        if let Some((seeds, weights, tracks)) = &state.pool {
+            match tracks {
+                Some(tracks) => pipeline.set_track_pool(&tracks.tracks(&config)?)?,
+                None => pipeline.set_seed_pool(&seeds.clone().into())?,
+            }
+            pipeline.set_pool_weights(weights)?;
+        }
+        Ok(pipeline)
+    }
+}
