@@ -87,6 +87,9 @@ fn all(criterion: &mut Criterion) {
             time(criterion, &device, &format!("{name}-flat"), &flat, 1024, 1024);
             time(criterion, &device, &format!("{name}-hilly"), &hilly, 1024, 1024);
         }
+        for name in ["gates", "crazyflie", "fpv"] {
+            time(criterion, &device, name, &Config::preset(name).unwrap(), 4096, 4096);
+        }
         let long = Config::from_toml("half_width = 0.0047").unwrap();
         time(criterion, &device, "bezier-1800-beads", &long, 1024, 1024);
         time(criterion, &device, "regenerate-of-4096", &Config::default(), 4096, 41);

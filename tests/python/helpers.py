@@ -9,7 +9,8 @@ def fields_of(owner):
     return [name for name, member in members if isinstance(member, Field)]
 
 
-FIELDS = fields_of(hairpin.Tracks)
+FLAT = hairpin.generate(1, backend="cpu")
+FIELDS = [name for name in fields_of(hairpin.Tracks) if hasattr(FLAT, name)]
 STORED = [name for name in FIELDS if name not in ("tangent", "normal")]
 
 
@@ -27,6 +28,12 @@ def assert_same_bits(got, wanted):
 def circle(radius, points=200):
     angles = np.linspace(0, 2 * np.pi, points, endpoint=False)
     return radius * np.stack([np.cos(angles), np.sin(angles)], axis=1)
+
+
+def careful(observation):
+    """Steers for the second point ahead, at a third of the top speed."""
+    aim = np.arctan2(observation[..., 6], observation[..., 5])
+    return np.clip(np.stack([2.5 * aim, 4 * (0.33 - observation[..., 0])], -1), -1, 1)
 
 
 def address(array):

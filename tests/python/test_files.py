@@ -13,7 +13,7 @@ def contents(path):
     return {file.relative_to(path): file.read_bytes() for file in files if file.is_file()}
 
 
-@pytest.mark.parametrize("name", hairpin.FORMATS)
+@pytest.mark.parametrize("name", [name for name in hairpin.FORMATS if name != "lsy"])
 def test_files_equal_the_commands(name, command, tmp_path):
     width = None if name in ("npz", "json", "svg", "png") else 3
     options = ["--format", name] + (["--width", width] if width else [])

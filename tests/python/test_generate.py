@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from helpers import FIELDS, STORED, arrays, assert_same_bits, circle, fields_of
+from helpers import STORED, arrays, assert_same_bits, circle, fields_of
 
 import hairpin
 from hairpin import Config, Defects, Pipeline, Road
@@ -39,8 +39,9 @@ def test_the_command_fails_like_the_binary(command):
 
 
 def test_the_types_list_what_the_library_has():
-    assert sorted(STORED) == sorted(name for name, *_ in hairpin._native.FIELDS)
-    assert {*fields_of(hairpin.Track), "defects", "generator"} == set(FIELDS)
+    stored = {*fields_of(hairpin.Tracks)} - {"tangent", "normal"}
+    assert stored == {name for name, *_ in hairpin._native.FIELDS}
+    assert {*fields_of(hairpin.Track), "defects", "generator"} == {*fields_of(hairpin.Tracks)}
     assert list(Defects.__members__.items()) == hairpin._native.DEFECTS
 
 

@@ -4,7 +4,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers import vector as wrappers
-from helpers import circle
+from helpers import careful, circle
 
 import hairpin
 from hairpin.gym import RaceVectorEnv
@@ -14,12 +14,6 @@ FLAT_OUT = np.tile(np.float32([0, 1]), (8, 1))
 
 def make(**options):
     return gymnasium.make_vec("hairpin/Race-v0", 8, **{"backend": "cpu", **options})
-
-
-def careful(observation):
-    """Steers for the second point ahead, at a third of the top speed."""
-    aim = np.arctan2(observation[:, 6], observation[:, 5])
-    return np.clip(np.c_[2.5 * aim, 4 * (0.33 - observation[:, 0])], -1, 1)
 
 
 def test_a_careful_driver_laps_and_earns_the_lap(backend):
@@ -137,8 +131,9 @@ def test_a_frame_shows_the_car_on_its_road():
     tracks = env.pipeline.tracks()
     for frame, track in zip(frames, tracks, strict=False):
         assert frame[128, 128].tolist() == [255, 196, 31]
-        # A frame is 16 half-widths across, and north is up.
-        column, row = ((track.center[3:8] - track.center[0]) * [160, -160] + 128).astype(int).T
+        # A frame is 16 half-widths across, and the car faces its top.
+        way = track.center[3:8] - track.center[0]
+        row, column = (128 - 160 * way @ np.c_[track.tangent[0], track.normal[0]]).astype(int).T
         assert (frame[row, column] == [54, 59, 69]).all()
     assert make().render() is None
 

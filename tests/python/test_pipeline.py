@@ -54,7 +54,7 @@ def test_a_wrong_call_changes_nothing():
         (lambda: pipeline.regenerate(slots=[7]), "no slot 7"),
         (lambda: pipeline.regenerate(slots=[-1]), "`slots`"),
         (lambda: pipeline.regenerate(slots=[1], track_seeds=[1, 2]), "1 slots and 2 seeds"),
-        (lambda: pipeline.configure(half_width=0.01), "`capacity`"),
+        (lambda: pipeline.configure(half_width=-1), "`half_width`"),
         (lambda: pipeline.set_centerlines([0], [np.zeros((9, 3))]), r"\[N, 2\]"),
         (lambda: pipeline.set_roads([0], [Road(circle(1, 50), [0.1], 0.1)]), "width for each"),
     ]:

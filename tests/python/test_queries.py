@@ -28,7 +28,9 @@ def on_rings(angle):
 
 
 def test_the_types_list_what_the_library_has():
-    named = {*fields_of(hairpin.Answers), *fields_of(hairpin.RacingLines)}
+    owners = hairpin.Answers, hairpin.RacingLines, hairpin.Grids, hairpin.Walls
+    # The last two are given as plain arrays.
+    named = {name for owner in owners for name in fields_of(owner)} | {"drone_poses", "obstacles"}
     assert named == {name for name, _ in hairpin._native.OUTPUTS}
 
 

@@ -15,6 +15,9 @@ from ._streams import stream
 
 __all__ = ["step_function"]
 
+_CUDA = 2
+"""As DLPack numbers its devices."""
+
 
 def step_function(race: Race) -> Callable[[Any], dict[str, jax.Array]]:
     """`race.step` as a function that JAX can trace: from actions to a dict of its answers.
@@ -28,12 +31,11 @@ def step_function(race: Race) -> Callable[[Any], dict[str, jax.Array]]:
     }
 
     def step(context: Any, outputs: dict[str, Any], actions: Any) -> None:
-        is_on_cuda = hasattr(actions, "__cuda_array_interface__")
+        is_on_cuda = actions.__dlpack_device__()[0] == _CUDA
         with stream(context.stream) if is_on_cuda else nullcontext():
-            answers = race.step(actions if is_on_cuda else np.asarray(actions))
+            answers = race.step(actions)
             for name, out in outputs.items():
-                target = out.__dlpack__() if is_on_cuda else np.asarray(out).__dlpack__()
-                answers[name]._native.copy_into(target)
+                answers[name]._native.copy_into(out.__dlpack__())
 
     call = buffer_callback(step, shapes, has_side_effect=True)
     return lambda actions: call(jax.numpy.asarray(actions, np.float32))
