@@ -9,8 +9,8 @@ use std::time::Instant;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use hairpin::query::{
-    Answers, Bicycle, Camera, Cones, GateCourse, GateCourseConfig, Cars, Course, CourseConfig, GridConfig, Grids, Lidar, LineConfig, Objective,
-    Questions, RacingLines, Spawn,
+    Answers, Bicycle, Camera, Cars, Cones, Course, CourseConfig, GateCourse, GateCourseConfig,
+    GridConfig, Grids, Lidar, LineConfig, Objective, Questions, RacingLines, Spawn,
 };
 use hairpin::{Backend, Config, Device, DeviceTracks, Pipeline, Seeds, Track};
 
@@ -179,19 +179,29 @@ fn hills(criterion: &mut Criterion, device: &Device) {
 
 /// A step of four cars on each `f1tenth` track, and what one car sees.
 fn races(criterion: &mut Criterion, device: &Device) {
-    let (config, car) = (Config::preset("f1tenth").unwrap(), Bicycle::of_preset("f1tenth").unwrap());
+    let (config, car) =
+        (Config::preset("f1tenth").unwrap(), Bicycle::of_preset("f1tenth").unwrap());
     let (body, lidar) = (Some(car.body), Some(Lidar::fan(108, 1.5 * PI, 30.0)));
     let cones = Some(Cones { spacing: 1.0, nearest: 12, max_range: 10.0, field_of_view: PI });
     for (name, agents, questions) in [
-        ("4 cars with 108 rays", 4, Questions { body, lidar, rivals: Some(3), ..Default::default() }),
-        ("96 x 96 images", 1, Questions { body, camera: Some(Camera::square(96)), ..Default::default() }),
+        (
+            "4 cars with 108 rays",
+            4,
+            Questions { body, lidar, rivals: Some(3), ..Default::default() },
+        ),
+        (
+            "96 x 96 images",
+            1,
+            Questions { body, camera: Some(Camera::square(96)), ..Default::default() },
+        ),
         ("12 cones", 1, Questions { cones, ..Default::default() }),
         ("nothing more", 1, Questions::default()),
     ] {
         // Several start on the grid, where they see each other.
         let anywhere = Spawn::Anywhere { seed: 0, aside: 0.8, turned: 0.5 };
         let spawn = if agents > 1 { Spawn::default() } else { anywhere };
-        let config = (pipeline(&config, device), CourseConfig { agents, questions, ..Default::default() });
+        let config =
+            (pipeline(&config, device), CourseConfig { agents, questions, ..Default::default() });
         let mut course = Course::new(config.0, &config.1).unwrap();
         let (tracks, name) = (course.tracks().clone(), format!("f1tenth, {name}"));
         let poses = tracks.spawn(agents, spawn).unwrap();
@@ -223,8 +233,8 @@ fn queries(criterion: &mut Criterion) {
     for device in devices.filter(|device| !device.is_software()) {
         lines(criterion, &device);
         hills(criterion, &device);
-races(criterion, &device);
-drones(criterion, &device);
+        races(criterion, &device);
+        drones(criterion, &device);
         let default = Config::default();
         // Relaxing lengthens a small track more than a large one, hence a scale over 10.
         let long = Config::from_toml("scale = 11").unwrap();

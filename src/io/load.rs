@@ -122,10 +122,11 @@ pub fn load_all(paths: &[impl AsRef<Path>], options: &LoadOptions) -> Result<Loa
         ));
     }
     let (mut files, mut contents) = (Vec::new(), Vec::new());
+    let mut only = options.track.filter(|_| paths.len() == 1);
     for (file, path) in paths.iter().enumerate() {
-        contents.push((file, read(path.as_ref(), options.scale, &mut files)?));
+        contents.push((file, read(path.as_ref(), options.scale, &mut only, &mut files)?));
     }
-    if let Some(track) = options.track {
+    if let Some(track) = only.or(options.track) {
         contents = vec![pick(contents, track)?];
     }
     let has_gates = |(_, contents): &(usize, Contents)| match contents {

@@ -65,6 +65,26 @@ impl<'a> Array<'a> {
         }
     }
 
+    /// The header alone, for one of the `len` rows along its first axis, and that row's size in bytes.
+    pub fn of_one_row(mut self, len: usize) -> Result<(Array<'static>, u64), Fault> {
+        if self.shape.first() != Some(&len) {
+            return Err(Fault::new(format!(
+                "`{}` has the shape {:?}, for {len} tracks",
+                self.name, self.shape
+            )));
+        }
+        self.shape[0] = 1;
+        let number = self.kind.get(2..).and_then(|size| size.parse().ok()).unwrap_or(0);
+        let bytes =
+            self.shape.iter().fold(number, |bytes: u64, &side| bytes.saturating_mul(side as u64));
+        let Self { name, kind, shape, order, .. } = self;
+        Ok((Array { name, kind, shape, order, data: Box::new(std::io::empty()) }, bytes))
+    }
+
+    pub fn with_data(self, data: impl Read + 'a) -> Self {
+        Self { data: Box::new(data), ..self }
+    }
+
     fn widen<T: bytemuck::Pod>(
         self,
         words: &mut [u32],
@@ -125,6 +145,6 @@ impl<'a> Array<'a> {
     }
 }
 
-fn damaged(name: &str) -> impl Fn(std::io::Error) -> Fault {
+pub fn damaged(name: &str) -> impl Fn(std::io::Error) -> Fault {
     move |error| Fault::new(format!("`{name}` is damaged ({error})"))
 }

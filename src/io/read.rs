@@ -30,24 +30,30 @@ pub enum Contents {
     Gates(Box<lsy::GateFile>),
 }
 
-/// Adds the files that it reads to `files`.
-pub fn read(path: &Path, scale: Option<f64>, files: &mut Vec<PathBuf>) -> Result<Contents> {
+/// Adds the files that it reads to `files`. Where it reads `only` the track at that place, it makes the place 0.
+pub fn read(
+    path: &Path,
+    scale: Option<f64>,
+    only: &mut Option<usize>,
+    files: &mut Vec<PathBuf>,
+) -> Result<Contents> {
     let file = File::open(path).map_err(at(path))?;
     files.push(path.to_owned());
-    read_file(file, path, scale, files).map_err(|fault| fault.in_file(path))
+    read_file(file, path, scale, only, files).map_err(|fault| fault.in_file(path))
 }
 
 fn read_file(
     file: File,
     path: &Path,
     scale: Option<f64>,
+    only: &mut Option<usize>,
     files: &mut Vec<PathBuf>,
 ) -> Result<Contents, Fault> {
     let one = |outline| Contents::Outlines(vec![outline]);
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     match extension.as_str() {
         _ if path.is_dir() => Err(Fault::new("this is a folder: name the files in it")),
-        "npz" => check_size(&file, MAX_BATCH_BYTES).and_then(|()| npz::read(file)).map(batch),
+        "npz" => check_size(&file, MAX_BATCH_BYTES).and_then(|()| npz::read(file, only)).map(batch),
         "json" => with_text(file, MAX_JSON_BYTES, read_json),
         "geojson" => with_text(file, MAX_IMPORT_BYTES, read_json),
         "npy" => deepracer::read(&bytes_of(file, MAX_IMPORT_BYTES)?).map(one),

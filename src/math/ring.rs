@@ -114,16 +114,34 @@ impl Ring {
         self.after(index).minus(self.before(index)).unit()
     }
 
-    /// The periodic cubic B-spline that has the points as its controls, from 0 to `count` along.
+    /// The periodic cubic B-spline that has the points as its controls, at a run of places `along` it. Each
+    /// control's place is its index. They rise from 0 or more, and those beyond `last` give any point.
     #[inline(always)]
-    pub fn b_spline(self, along: f32) -> Vec2 {
-        let index = floor_index(along, self.count - 1);
-        let (at, edge, t) = (self.at(index), self.edge(index), along - float(index));
-        let (bend, next_bend) =
-            (edge.minus(at.minus(self.before(index))), self.edge(index + 1).minus(edge));
-        let rest = 1.0f32 - t;
-        let bent = bend.times(rest * rest * rest).moved(next_bend, t * t * t);
-        at.plus(edge.times(t).moved(bent, 1.0f32 / 6.0f32))
+    pub fn b_spline(self, along: Lanes, last: f32) -> Vectors {
+        let first = floor_index(along.get(0usize), 3 * self.count);
+        let mut control = (first + self.count - 1) % self.count;
+        // Summing offsets, which are small, keeps the digits that curvature needs.
+        let (origin, mut points) = (self.after(control), Vectors::zeros());
+        for after in first..floor_index(last, 3 * self.count) + 4 {
+            let offset = self.at(control).minus(origin);
+            for lane in lanes() {
+                let away = (along.get(lane) - float(after) + 1.0f32).abs();
+                let (wide, narrow) = (max(2.0f32 - away, 0.0), max(1.0f32 - away, 0.0));
+                let weight = fma(-4.0f32 * narrow, narrow * narrow, wide * wide * wide);
+                points.set(lane, points.get(lane).moved(offset, weight));
+            }
+            control = self.wrap(control + 1);
+        }
+        for lane in lanes() {
+            points.set(lane, origin.moved(points.get(lane), 1.0f32 / 6.0f32));
+        }
+        points
+    }
+
+    /// Likewise, at the place of a `control`.
+    #[inline(always)]
+    pub fn b_spline_at(self, control: usize) -> Vec2 {
+        self.b_spline(Lanes::splat(float(control)), float(control)).get(0usize)
     }
 
     /// An index under twice the count, brought into the ring.

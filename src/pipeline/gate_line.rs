@@ -167,8 +167,14 @@ pub fn line_through(frames: &[Frame], rules: Rules) -> (Vec<Vec3>, Vec<u32>) {
         }
         let gate = (failed[rng.pick(failed.len())] + count - rng.pick(2)) % count;
         let (next, frame, mut tilted) = ((gate + 1) % count, frames[gate], ends.clone());
-        let aside = frame.left.times(rng.signed()).moved(frame.up, rng.signed());
-        tilted[gate].forward = frame.forward.moved(aside, MOST_TILT * rng.uniform()).unit();
+        // A smooth line most likely heads between the ways from the last gate and to the next.
+        let arriving = frame.center.minus(frames[(gate + count - 1) % count].center).unit();
+        let between = arriving.moved(frames[next].center.minus(frame.center).unit(), 1.0);
+        let aside = frame
+            .left
+            .times(between.dot(frame.left) + 0.5 * rng.signed())
+            .moved(frame.up, between.dot(frame.up) + 0.5 * rng.signed());
+        tilted[gate].forward = frame.forward.moved(aside.unit(), MOST_TILT * rng.uniform()).unit();
         let [before, after] = [gate, next].map(|gate| towards(&tilted, gate));
         if before.0 + after.0 < legs[gate].0 + legs[next].0 {
             (legs[gate], legs[next], ends) = (before, after, tilted);

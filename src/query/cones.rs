@@ -128,6 +128,14 @@ impl Row {
         self.at((group * GROUP + GROUP / 2).min(self.count - 1))
     }
 
+    /// Starts the CPU loading what decides which groups are near.
+    #[inline(always)]
+    fn prefetch(self) {
+        for group in 0..self.groups {
+            self.cones.skip(3 * (group * GROUP + GROUP / 2)).prefetch(1usize);
+        }
+    }
+
     /// Offers the cones of `group` that can be seen.
     #[inline(always)]
     fn offer(self, group: usize, colour: u32, pose: Pose, cosine: f32, list: &mut NearestList) {
@@ -189,6 +197,11 @@ fn answer_cones(args: &ConeArgs, pose: Pose, answers: AnswerRow) {
 #[multiversion(targets = "simd")]
 fn see_cones(job: &Job, args: &ConeArgs) {
     let answers = args.agents.answers_of(job.index);
+    if !on_device() & (job.index + 1 < job.thread_end) {
+        let border = 2 * ((answers.agent + 1) / args.agents.per_track);
+        Row::new(args, border).prefetch();
+        Row::new(args, border + 1).prefetch();
+    }
     if answers.flag(Output::Answered) {
         answer_cones(args, args.agents.pose(answers.agent), answers);
     }

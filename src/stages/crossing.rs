@@ -1,5 +1,6 @@
 //! Where a ring crosses itself.
 
+use super::screen::may_be_near;
 use super::search::{Cursor, Search, Sought};
 use crate::math::{Ring, segments_cross, segments_meet};
 use crate::team::prelude::*;
@@ -46,36 +47,12 @@ pub fn mark_crossings(team: Team, ring: Ring, last: usize, counts: Words, #[comp
     }
 }
 
-/// Whether the ring has to be searched. On a GPU the shortcut's three sums cost what it saves.
-#[cube]
-#[inline(always)]
-fn may_cross(team: Team, ring: Ring, spare: Words) -> bool {
-    if on_device() { true.runtime() } else { !is_star(team, ring, spare) }
-}
-
-/// Whether the ring goes once round its mean and never backwards, which proves it simple.
-#[cube]
-#[inline(always)]
-fn is_star(team: Team, ring: Ring, spare: Words) -> bool {
-    let centre = ring.mean(team);
-    let way = select(ring.at(0usize).minus(centre).cross(ring.edge(0usize)) < 0.0, -1.0f32, 1.0f32);
-    for index in span(ring.count) {
-        let (from, to) = (ring.at(index).minus(centre), ring.after(index).minus(centre));
-        // The margin is well over the rounding of the product.
-        let forwards =
-            way * from.cross(to) > 1e-6f32 * (from.length_squared() + to.length_squared());
-        let laps = select((from.y < 0.0) & (to.y >= 0.0), 1.0f32, 0.0f32);
-        spare.set(index, select(forwards, laps, 2.0f32));
-    }
-    team.sum(spare, ring.count) == 1.0
-}
-
 /// How many pairs of edges clearly cross.
 #[cube]
 #[multiversion(targets = "simd")]
 pub fn count_crossings(team: Team, ring: Ring, spare: Words) -> f32 {
     let mut crossings: f32 = 0.0;
-    if may_cross(team, ring, spare) {
+    if may_be_near(ring, 1usize, 0.0f32, spare, Sought::Edges) {
         mark_crossings(team, ring, ring.count / 2, spare, Rule::Clear);
         crossings = team.sum(spare, ring.count);
     }
@@ -87,7 +64,7 @@ pub fn count_crossings(team: Team, ring: Ring, spare: Words) -> f32 {
 #[multiversion(targets = "simd")]
 pub fn first_touch(team: Team, ring: Ring, spare: Words) -> usize {
     let mut edge = ring.count;
-    if may_cross(team, ring, spare) {
+    if may_be_near(ring, 1usize, 0.0f32, spare, Sought::Edges) {
         mark_crossings(team, ring, ring.count / 2, spare, Rule::Touching);
         edge = team.first(spare, ring.count);
     }

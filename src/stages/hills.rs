@@ -240,12 +240,20 @@ pub fn raise(
     let (controls, profile) = (knots, space.ring(2usize, count));
     smooth(team, rough, reach, controls);
 
-    let start = controls.b_spline(0.0).x;
-    for index in each(count) {
-        let arc = along.get(index);
-        let (value, from_start) = (controls.b_spline(arc / step), min(arc, lap - arc));
-        let lean = value.y * smoothstep(from_start / (4.0f32 * easing));
-        profile.put(index, Vec2::new(select(index == 0, 0.0f32, value.x - start), lean));
+    let start = controls.b_spline_at(0usize).x;
+    for run in each(runs(count)) {
+        let (first, mut places) = (run * run_width(), Lanes::splat(0.0));
+        for lane in lanes() {
+            places.set(lane, along.get(first + lane) / step);
+        }
+        let mut values =
+            controls.b_spline(places, along.get((first + run_width()).min(count) - 1) / step);
+        for lane in lanes() {
+            let (value, arc) = (values.get(lane), along.get(first + lane));
+            let lean = value.y * smoothstep(min(arc, lap - arc) / (4.0f32 * easing));
+            values.set(lane, Vec2::new(select(arc == 0.0, 0.0f32, value.x - start), lean));
+        }
+        profile.put_run(first, values);
     }
     profile.close(team);
     let scale = greatest_scale(team, center, profile, limits, spare);

@@ -10,6 +10,7 @@ use std::f32::consts::TAU;
 use super::Workspace;
 use super::crossing::first_touch;
 use super::inflate::Strip;
+use super::screen::may_be_near;
 use super::search::{Cursor, Search, Sought};
 use crate::math::{Ring, Vec2, curvature};
 use crate::team::prelude::*;
@@ -26,6 +27,9 @@ const POINT_TURN: f32 = 0.9;
 pub const BEAD_GAP: f32 = 1.96;
 /// The most that one step between output points may be longer than another.
 pub const UNEVENNESS: f32 = 1.14;
+
+/// With fewer beads, most runs are near each other, and the search is quicker than the screen.
+const SCREENED: usize = 256;
 
 /// A road's defects, and as a fraction of the lap the first place that has each of the local ones.
 #[derive(CubeType, CubeTypeMut, Clone, Copy)]
@@ -68,24 +72,11 @@ fn lap_fraction(index: usize, count: usize) -> f32 {
     (float(index) + 0.5f32) / float(count)
 }
 
-/// Tests that beads have no corner tighter than `radius` and no gap narrower than `gap`.
+/// The first bead with another stretch nearer than `gap`, or the count.
 #[cube]
-#[multiversion(targets = "simd")]
-pub fn judge_beads(
-    team: Team,
-    beads: Ring,
-    band: usize,
-    radius: f32,
-    gap: f32,
-    spare: Words,
-) -> Verdict {
+#[inline(always)]
+fn first_crowded(team: Team, beads: Ring, band: usize, gap: f32, spare: Words) -> usize {
     let count = beads.count;
-    for index in span(count) {
-        let bend = curvature(beads.before(index), beads.at(index), beads.after(index));
-        spare.set(index, mark(bend.abs() * radius <= 1.0));
-    }
-    let tight = team.first(spare, count);
-
     let search = Search::new(beads, gap, beads.longest_edge(team, spare));
     for run in each(runs(count)) {
         let start = run * run_width();
@@ -104,7 +95,30 @@ pub fn judge_beads(
         }
         spare.set_run(start, crowded);
     }
-    let close = team.first(spare, count);
+    team.first(spare, count)
+}
+
+/// Tests that beads have no corner tighter than `radius` and no gap narrower than `gap`.
+#[cube]
+#[multiversion(targets = "simd")]
+pub fn judge_beads(
+    team: Team,
+    beads: Ring,
+    band: usize,
+    radius: f32,
+    gap: f32,
+    spare: Words,
+) -> Verdict {
+    let count = beads.count;
+    for index in span(count) {
+        let bend = curvature(beads.before(index), beads.at(index), beads.after(index));
+        spare.set(index, mark(bend.abs() * radius <= 1.0));
+    }
+    let tight = team.first(spare, count);
+    let mut close = count;
+    if count < SCREENED || may_be_near(beads, band, gap, spare, Sought::Points) {
+        close = first_crowded(team, beads, band, gap, spare);
+    }
     Verdict {
         defects: bit(tight < count, Defects::TOO_TIGHT) | bit(close < count, Defects::TOO_CLOSE),
         tight: lap_fraction(tight, count),

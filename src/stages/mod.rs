@@ -11,6 +11,7 @@ mod neighbours;
 pub(crate) mod relax;
 pub(crate) mod resample;
 pub(crate) mod road;
+mod screen;
 mod search;
 mod separation;
 mod width;

@@ -135,10 +135,11 @@ impl Search {
         if clear >= 10.0 {
             passed = self.skip(clear, sought);
         } else {
-            near = self.near(start, partner);
-            if comptime!(sought == Sought::Cells) {
-                near = (near | (near >> 2)) & 0x1111;
-            }
+            near = if comptime!(sought == Sought::Cells) {
+                self.near_cells(start, partner)
+            } else {
+                self.near(start, partner)
+            };
         }
         Step { near, passed }
     }
@@ -156,6 +157,25 @@ impl Search {
             }
         }
         nearest.below(self.reach * self.reach)
+    }
+
+    /// Likewise for each cell's first step. Only every second step has a partner, so here the vector runs along
+    /// the points.
+    #[inline(always)]
+    fn near_cells(self, start: usize, partner: usize) -> u32 {
+        let mut near: u32 = 0;
+        for cell in 0..HOST_WINDOW / CELL {
+            let mut nearest = Lanes::splat(0.0);
+            for lane in lanes() {
+                let (own, first) = (self.ring.at(start + lane), partner + cell * CELL + lane);
+                let (one, other) =
+                    (self.ring.at(first).minus(own), self.ring.at(first + 2).minus(own));
+                nearest.set(lane, min(one.length_squared(), other.length_squared()));
+            }
+            near |= select(nearest.below(self.reach * self.reach) != 0, 1u32, 0u32)
+                << (cell * CELL) as u32;
+        }
+        near
     }
 }
 

@@ -56,6 +56,12 @@ impl Lanes {
         Self([value; HOST_LANES])
     }
 
+    /// For code that only the CPU runs.
+    #[inline(always)]
+    pub fn least(&self) -> f32 {
+        self.fold(Fold::Least)
+    }
+
     #[inline(always)]
     pub fn get(&self, lane: usize) -> f32 {
         self.0[lane]
@@ -69,9 +75,21 @@ impl Lanes {
     /// A bit for each lane that is under `limit`.
     #[inline(always)]
     pub fn below(&self, limit: f32) -> u32 {
-        // Without the barrier, LLVM splits the caller's vector to suit this sum.
-        let values = std::hint::black_box(self.0);
-        lanes().fold(0, |bits, lane| bits | if values[lane] < limit { 1 << lane } else { 0 })
+        let mut bytes = [0u8; HOST_LANES];
+        for lane in lanes() {
+            bytes[lane] = if self.0[lane] < limit { u8::MAX } else { 0 };
+        }
+        // This form becomes one comparison of the whole vector. A sum of bits is split up instead.
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: every x86-64 has SSE2.
+        return unsafe { std::arch::x86_64::_mm_movemask_epi8(bytemuck::cast(bytes)) as u32 };
+        #[cfg(not(target_arch = "x86_64"))]
+        lanes().fold(0, |bits, lane| bits | u32::from(bytes[lane] & 1) << lane)
+    }
+
+    #[inline(always)]
+    pub fn greatest(&self) -> f32 {
+        self.fold(Fold::Greatest)
     }
 
     #[inline(always)]
@@ -116,6 +134,10 @@ impl LanesExpand {
     ) -> NativeExpand<u32> {
         let below = cubecl::frontend::lt::expand(scope, self.0, limit);
         u32::__expand_cast_from(scope, below)
+    }
+
+    pub fn __expand_greatest_method(self, scope: &mut Scope) -> NativeExpand<f32> {
+        self.0.into_mut(scope)
     }
 
     pub(super) fn __expand_fold_method(self, _: &mut Scope, _: Fold) -> NativeExpand<f32> {

@@ -4,7 +4,7 @@
 use super::blocks::compute_blocks;
 use super::{BatchView, Field};
 use crate::backend::plain_kernel;
-use crate::math::{Vec2, direction, point_at, put_point};
+use crate::math::{Vec2, Vectors, direction, point_at, put_point};
 use crate::team::prelude::*;
 
 const FIELDS: usize = Field::ALL.len();
@@ -22,21 +22,36 @@ pub fn cross_slope(bank: f32) -> f32 {
 
 #[cube]
 #[inline(always)]
+fn border_heights(batch: BatchView, slot: usize, index: usize) -> Vec2 {
+    let (point, height) = (
+        point_at(batch.field(slot, Field::Center), index),
+        batch.field(slot, Field::Height).get(index),
+    );
+    let widths = Vec2::new(
+        point_at(batch.field(slot, Field::Left), index).minus(point).length(),
+        -point_at(batch.field(slot, Field::Right), index).minus(point).length(),
+    );
+    Vec2::new(height, height).moved(widths, cross_slope(batch.field(slot, Field::Bank).get(index)))
+}
+
+#[cube]
+#[inline(always)]
 fn raise_borders(batch: BatchView, slot: usize, count: usize) {
-    let (heights, banks) = (batch.field(slot, Field::Height), batch.field(slot, Field::Bank));
-    let (left, right) = (batch.field(slot, Field::Left), batch.field(slot, Field::Right));
-    let (center, out) = (batch.field(slot, Field::Center), batch.border_heights(slot));
-    for index in each(count) {
-        let (point, height) = (point_at(center, index), heights.get(index));
-        let widths = Vec2::new(
-            point_at(left, index).minus(point).length(),
-            -point_at(right, index).minus(point).length(),
-        );
-        put_point(
-            out,
-            index,
-            Vec2::new(height, height).moved(widths, cross_slope(banks.get(index))),
-        );
+    // The CPU vectorizes only a run that is read before any of it is written.
+    let (out, whole) =
+        (batch.border_heights(slot), select(on_device(), 0usize, count / run_width()));
+    for run in 0..whole {
+        let mut heights = Vectors::zeros();
+        for lane in lanes() {
+            heights.set(lane, border_heights(batch, slot, run * run_width() + lane));
+        }
+        for lane in lanes() {
+            put_point(out, run * run_width() + lane, heights.get(lane));
+        }
+    }
+    for rest in each(count - whole * run_width()) {
+        let index = whole * run_width() + rest;
+        put_point(out, index, border_heights(batch, slot, index));
     }
 }
 

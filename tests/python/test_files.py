@@ -69,3 +69,10 @@ def test_an_interrupted_export_leaves_earlier_files(tmp_path):
         tracks.save(tmp_path / "maps", "f1tenth", width=2)
     signal.signal(signal.SIGALRM, before)
     assert contents(tmp_path) == earlier
+
+
+def test_one_track_of_a_compressed_file(tmp_path):
+    tracks = hairpin.generate(9, backend="cpu")
+    tracks.save(tmp_path / "plain.npz")
+    np.savez_compressed(tmp_path / "small.npz", **np.load(tmp_path / "plain.npz"))
+    assert_same_bits(hairpin.load(tmp_path / "small.npz", track=7), tracks[7:8])

@@ -133,9 +133,9 @@ fn ranges_are_drawn_from_the_seed_and_outlast_retries() {
 
 #[test]
 fn bad_calls_name_their_cause_and_change_nothing() {
-    let (mut pipeline, before) = filled(&Config::default(), 4, &Device::cpu());
+    let (mut pipeline, before) = filled(&config("capacity = 200"), 4, &Device::cpu());
     let refusals = [
-        (pipeline.set_config(&config("scale = 3")), "capacity"),
+        (pipeline.set_config(&config("capacity = 200\nscale = 3")), "capacity"),
         (pipeline.set_per_track("half_width", Some(&[0.1, 0.1, 0.01, 0.1])), "capacity"),
         (pipeline.set_per_track("scale", Some(&[1.0; 3])), "each of 4"),
         (pipeline.set_per_track("rad", Some(&[0.1, f32::NAN, 0.1, 0.1])), "`rad` must be finite"),

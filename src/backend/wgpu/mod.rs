@@ -104,6 +104,15 @@ pub fn list() -> Result<Vec<String>> {
     Ok(adapters()?.iter().map(name).collect())
 }
 
+/// Loading lavapipe to look at it takes longer than making thousands of tracks. On a Linux PC, a driver
+/// reaches its GPU through the files of DRM, of NVIDIA's module or of WSL.
+fn may_have_hardware() -> bool {
+    !cfg!(all(target_os = "linux", target_arch = "x86_64"))
+        || ["/dev/dri", "/dev/nvidiactl", "/proc/driver/nvidia", "/dev/dxg"]
+            .iter()
+            .any(|file| std::path::Path::new(file).exists())
+}
+
 /// With `hardware_only`, a software device is refused before it is opened.
 pub fn open(ordinal: usize, hardware_only: bool) -> Result<Device> {
     // Compiled kernels belong to a device, so each is opened once.
@@ -112,6 +121,9 @@ pub fn open(ordinal: usize, hardware_only: bool) -> Result<Device> {
     let mut open = lock(&OPEN);
     if let Some(device) = open.get(&ordinal) {
         return if hardware_only && device.software { Err(refusal()) } else { Ok(device.clone()) };
+    }
+    if hardware_only && !may_have_hardware() {
+        return Err(unavailable("the system has no GPU"));
     }
     let adapter = nth(Backend::Wgpu, adapters()?, ordinal)?;
     if hardware_only && adapter.get_info().device_type == DeviceType::Cpu {

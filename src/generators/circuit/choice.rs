@@ -72,7 +72,24 @@ fn propose(
     Candidate { path, edge, added }
 }
 
-/// How far a candidate is from the targets, leaving aside the rest of the lap. `HUGE` rules it out.
+/// The part of a candidate's cost that its edge decides. No other part is negative.
+#[cube]
+#[inline(always)]
+fn edge_cost(
+    measures: OutlineMeasures,
+    targets: CircuitTargets,
+    request: DetourRequest,
+    edge: usize,
+) -> f32 {
+    let (before, replaced) = (measures.leg(edge - 1), measures.leg(edge));
+    // Kinks go on middling edges, which spares the long straights.
+    let suited = select(request.shape == KINK, 0.09f32, 0.15f32);
+    let unsuited = 3.0f32 * (replaced.length / targets.lap - suited).abs();
+    select(request.shape == FINGER, 0.0f32, unsuited)
+        - 0.9f32 * (before.sharpness() + replaced.sharpness())
+}
+
+/// How far its shape is from the targets, leaving aside the rest of the lap. `HUGE` rules it out.
 #[cube]
 #[inline(always)]
 fn own_cost(
@@ -85,7 +102,7 @@ fn own_cost(
     let (before, replaced, after) =
         (measures.leg(edge - 1), measures.leg(edge), measures.leg(edge + 1));
     let mut corners = measures.corners - before.corners(targets) - replaced.corners(targets);
-    let mut sharpness = -before.sharpness() - replaced.sharpness();
+    let mut sharpness: f32 = 0.0;
     let mut gain = -before.length - replaced.length;
     let mut twice_area = 2.0f32 * measures.area;
     let mut sprawl: f32 = 0.0;
@@ -99,6 +116,9 @@ fn own_cost(
         let to = bend_between(arriving, onward.times(1.0f32 / onward_length));
         let leg = Leg { length, from: bend, to };
         fits &= leg.fits(targets);
+        if !fits {
+            break;
+        }
         corners += leg.corners(targets);
         sharpness += leg.sharpness();
         gain += leg.length;
@@ -123,11 +143,8 @@ fn own_cost(
             + 9.0f32 * max(sprawl.sqrt() / targets.lap - 0.13f32, 0.0)
             + 0.4f32 * max(corners - targets.corners, 0.0);
     } else {
-        // Kinks go on middling edges, which spares the long straights.
-        let suited = select(request.shape == KINK, 0.09f32, 0.15f32);
         fits &= corners <= max(targets.corners, measures.corners);
-        cost += 3.0f32 * (replaced.length / targets.lap - suited).abs()
-            + select(corners > measures.corners, 0.0f32, 0.3f32);
+        cost += select(corners > measures.corners, 0.0f32, 0.3f32);
     }
     select(fits, cost, HUGE)
 }
@@ -182,11 +199,7 @@ fn alongside(
             closest.set(lane, max(score, closest.get(lane)));
         }
     }
-    let mut greatest: f32 = 0.0;
-    for lane in lanes() {
-        greatest = max(closest.get(lane), greatest);
-    }
-    greatest
+    closest.greatest()
 }
 
 /// The cost of a candidate among the other edges. Real circuits save land, so a finger is better
@@ -220,6 +233,62 @@ fn shared_cost(
     select(clear, select(request.shape == FINGER, 2.0f32 * (1.0f32 - beside / total), 0.0f32), HUGE)
 }
 
+/// The candidates of one round.
+#[derive(CubeType, Clone, Copy)]
+struct Trial {
+    paths: Path,
+    edges: Words,
+    counts: Words,
+    /// Each one's cost so far, and how many of the three parts that has.
+    costs: Words,
+    parts: Words,
+}
+
+#[cube]
+impl Trial {
+    /// For the CPU, on which the candidates are two runs.
+    #[inline(always)]
+    fn cheapest(self) -> usize {
+        let (mut low, mut high, mut both) =
+            (Lanes::splat(0.0), Lanes::splat(0.0), Lanes::splat(0.0));
+        for lane in lanes() {
+            both.set(lane, -min(self.costs.get(lane), self.costs.get(lane + run_width())));
+        }
+        let least = -both.greatest();
+        for lane in lanes() {
+            low.set(lane, self.costs.get(lane) - least);
+            high.set(lane, self.costs.get(lane + run_width()) - least);
+        }
+        (low.below(TINY) | high.below(TINY) << 16 | 1 << 31).trailing_zeros() as usize
+    }
+}
+
+/// Adds the next part to a candidate's cost. Returns false if it has them all, or is ruled out.
+#[cube]
+#[inline(always)]
+fn add_part(
+    measures: OutlineMeasures,
+    targets: CircuitTargets,
+    request: DetourRequest,
+    trial: Trial,
+    number: usize,
+) -> bool {
+    let (edge, added) = (trial.edges.word(number) as usize, trial.counts.word(number) as usize);
+    let candidate = Candidate { path: trial.paths.skip(number * PATH_WORDS), edge, added };
+    let (cost, parts) = (trial.costs.get(number), trial.parts.word(number));
+    let is_open = (cost < HUGE) & (parts < 3);
+    if is_open {
+        let part = if parts == 1 {
+            own_cost(measures, targets, request, candidate)
+        } else {
+            shared_cost(measures.outline, targets, request, candidate)
+        };
+        trial.costs.set(number, cost + part);
+        trial.parts.set_word(number, parts + 1);
+    }
+    is_open
+}
+
 /// Writes the outline with its best detour to ring `target`, and returns how many vertices that
 /// added: none if no detour fits.
 #[cube]
@@ -235,22 +304,32 @@ pub fn take_detour(
     let (team, outline, costs) = (scratch.team, measures.outline, scratch.small.row(7usize));
     let paths = Path { x: scratch.large.row(0usize), y: scratch.large.row(1usize) };
     let (edges, counts) = (scratch.small.row(8usize), scratch.small.row(9usize));
-    let mut best = HUGE.runtime();
+    let trial = Trial { paths, edges, counts, costs, parts: scratch.small.row(10usize) };
     for number in each(CANDIDATES) {
         let mut rng = Pcg::new(key, 1u32, number as u32);
         let candidate =
             propose(measures, targets, request, paths.skip(number * PATH_WORDS), &mut rng);
-        let mut cost = own_cost(measures, targets, request, candidate) + 0.5f32 * rng.uniform();
-        // The rest only adds to the cost, so skipping it never changes the winner.
-        if cost < best {
-            cost += shared_cost(outline, targets, request, candidate);
-            best = min(cost, best);
-        } else {
-            cost = HUGE;
-        }
-        costs.set(number, cost);
+        costs.set(
+            number,
+            edge_cost(measures, targets, request, candidate.edge) + 0.5f32 * rng.uniform(),
+        );
         edges.set_word(number, candidate.edge as u32);
         counts.set_word(number, candidate.added as u32);
+        trial.parts.set_word(number, 1u32);
+    }
+    // Each part only adds to a cost, so the CPU works on the cheapest candidate until that has all its parts.
+    // A finger's edge says little, so each gets its second part first. A GPU has a unit for each candidate.
+    let eager = select(on_device(), 2usize, select(request.shape == FINGER, 1usize, 0usize));
+    for _ in 0..eager {
+        for number in each(CANDIDATES) {
+            add_part(measures, targets, request, trial, number);
+        }
+    }
+    if !on_device() {
+        let mut is_open = true;
+        while is_open {
+            is_open = add_part(measures, targets, request, trial, trial.cheapest());
+        }
     }
     let least = team.least(costs, CANDIDATES);
     for number in each(CANDIDATES) {

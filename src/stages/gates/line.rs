@@ -215,18 +215,28 @@ pub fn trace(
     line: Line,
 ) {
     let (count, half) = (float(beads.count), points.route / 2);
-    let start = Vec3::above(beads.b_spline(float(foot)), heights.b_spline(float(foot)).x);
+    let start = Vec3::above(beads.b_spline_at(foot), heights.b_spline_at(foot).x);
     let forward = beads.tangent(foot);
     let aside =
         forward.left().times(select(forward.cross(start.plan()) > 0.0, -size.shift, size.shift));
-    for index in each(points.route) {
-        let past = (float(index) + 0.5f32) / float(points.route) - 0.5f32;
-        let unwrapped = fma(past, count, float(foot));
-        let along = fma((unwrapped / count).floor(), -count, unwrapped);
-        let shifted = select(index < half, 0.0f32, 1.0f32 - smoothstep(2.0f32 * past));
-        let point =
-            Vec3::above(beads.b_spline(along).moved(aside, shifted), heights.b_spline(along).x);
-        line.put(index + select(index < half, 0usize, points.looped), point);
+    let (middle, stride) = (float(foot) + count, count / float(points.route));
+    // A run that overshoots its half on the CPU is overwritten later.
+    for side in 0..2usize {
+        for run in each(runs(half)) {
+            let first = side * half + run * run_width();
+            let (mut along, past) = (Lanes::splat(0.0), float(first) - float(half) + 0.5f32);
+            for lane in lanes() {
+                along.set(lane, fma(past + float(lane), stride, middle));
+            }
+            let last = along.get(run_width() - 1);
+            let (mut plan, raised) = (beads.b_spline(along, last), heights.b_spline(along, last));
+            for lane in lanes() {
+                let shifted = 1.0f32 - smoothstep((past + float(lane)) / float(half));
+                plan.set(lane, plan.get(lane).moved(aside, float(side) * shifted));
+            }
+            line.plan.put_run(first + side * points.looped, plan);
+            line.heights.put_run(first + side * points.looped, raised);
+        }
     }
     for index in each(points.looped) {
         let turned = (float(index) + 0.5f32) / float(points.looped);

@@ -126,6 +126,24 @@ fn a_json_file_is_read_without_a_copy_or_refused_by_name() {
 }
 
 #[test]
+fn one_track_of_a_batch_is_read_without_the_others() {
+    let (folder, config) =
+        (tempfile::tempdir().unwrap(), crate::common::config("height_range = 0.1"));
+    let (path, tracks) = (folder.path().join("batch.npz"), make(&config, 0..40, &Device::cpu()));
+    io::save(&path, &tracks, &config, &SaveOptions::default()).unwrap();
+    let mut bytes = std::fs::read(&path).unwrap();
+    let damaged: &[u8] = bytemuck::cast_slice(&tracks.get(20).unwrap().center()[..2]);
+    let place = bytes.windows(damaged.len()).position(|window| window == damaged).unwrap();
+    bytes[place] ^= 1;
+    std::fs::write(&path, bytes).unwrap();
+    assert_refused(io::load(&path, &LoadOptions::default()), "damaged");
+    for place in [0, 3, 39] {
+        let loaded = io::load(&path, &LoadOptions { track: Some(place), ..Default::default() });
+        assert_eq!(loaded.unwrap().tracks, tracks.select(&[place]).unwrap());
+    }
+}
+
+#[test]
 fn files_of_version_1_still_open() {
     for (name, bytes) in FIXTURES {
         let options = LoadOptions { track: Some(1), ..LoadOptions::default() };
