@@ -66,9 +66,10 @@ fn breach(points: &[Vec3], [from, to]: [Frame; 2], frames: &[Frame], rules: Rule
         4.0 * back.unit().minus(ahead.unit()).length()
             / (back.length().min(ahead.length()) * 2.0).max(1e-12)
     });
-    let bends = points
-        .windows(3)
-        .map(|three| bend_between(three[1].minus(three[0]), three[2].minus(three[1])));
+    let steps = points.windows(2).map(|pair| pair[1].minus(pair[0]));
+    let through = |frame: Frame| [frame.forward.times(points[1].minus(points[0]).length())];
+    let edges = Vec::from_iter(through(from).into_iter().chain(steps).chain(through(to)));
+    let bends = edges.windows(2).map(|pair| bend_between(pair[0], pair[1]));
     let mut total: f32 = bends
         .chain(at_ends)
         .map(|bend| (1.03 * bend * rules.turn_radius - 1.0).clamp(0.0, 8.0))

@@ -145,7 +145,9 @@ impl Row {
                 let first = group * GROUP + run * run_width();
                 let mut squares = Lanes::splat(0.0);
                 for lane in lanes() {
-                    let point = pose.local(self.at(first + lane));
+                    // Only if the CPU reads whole rows does it load a run as vectors, and not by a slow gather.
+                    let (at, heading) = (self.at(first + lane), self.cones.get(3 * (first + lane) + 2));
+                    let point = pose.local(Vec2::new(fma(heading, 0.0f32, at.x), at.y));
                     let is_seen = (point.x >= cosine * point.length())
                         & (((first + lane) as u32) < self.count as u32);
                     squares.set(lane, select(is_seen, point.length_squared(), HUGE));
