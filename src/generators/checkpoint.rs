@@ -5,7 +5,9 @@ use std::f32::consts::TAU;
 
 use super::scratch::normalize;
 use super::{Context, Family, GeneratorScratch, ScratchSize};
-use crate::math::{Ring, Vec2, atan2, direction, segments_cross, turn, wrap_angle};
+use crate::math::{
+    Ring, TAN_PI_8, Vec2, atan2, direction, segments_cross, small_atan, small_direction, turn,
+};
 use crate::rng::Pcg;
 use crate::settings::{Param, Values, settings};
 use crate::stages::crossing::{Rule, count_crossings, mark_crossings};
@@ -60,7 +62,7 @@ fn walk(scratch: GeneratorScratch, path: Ring, values: Values, rng: Pcg) {
             (values.real(Checkpoint::STEER_GAIN), values.real(Checkpoint::TURN_RATE));
         let lookahead = values.real(Checkpoint::LOOKAHEAD_FRAC);
         let mut position = checkpoints.at(0usize);
-        let mut heading = atan2(checkpoints.edge(0usize).y, checkpoints.edge(0usize).x);
+        let mut forward = direction(atan2(checkpoints.edge(0usize).y, checkpoints.edge(0usize).x));
         // Each step waits for the last, so it reads no memory and leaves the ring's copies for later.
         let mut target: usize = 1;
         let mut checkpoint = checkpoints.at(1usize);
@@ -73,8 +75,15 @@ fn walk(scratch: GeneratorScratch, path: Ring, values: Values, rng: Pcg) {
                 checkpoint = checkpoints.at(target);
                 ahead = checkpoint.minus(position);
             }
-            heading += clamp(gain * wrap_angle(atan2(ahead.y, ahead.x) - heading), -rate, rate);
-            position = position.moved(direction(heading), step);
+            let (along, aside) = (forward.dot(ahead), forward.cross(ahead));
+            // Most steps turn little, and need not wait for their angles to be reduced.
+            let turned = if aside.abs() * max(gain, 1.0) < TAN_PI_8 * along {
+                small_direction(clamp(gain * small_atan(aside / along), -rate, rate))
+            } else {
+                direction(clamp(gain * atan2(aside, along), -rate, rate))
+            };
+            forward = forward.times(turned.x).moved(forward.left(), turned.y);
+            position = position.moved(forward, step);
         }
     }
     scratch.team.sync();

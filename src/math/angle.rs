@@ -8,7 +8,7 @@ use crate::team::prelude::*;
 
 /// What `FRAC_PI_2` lost when it was rounded to `f32`.
 const FRAC_PI_2_REST: f32 = (std::f64::consts::FRAC_PI_2 - FRAC_PI_2 as f64) as f32;
-const TAN_PI_8: f32 = std::f32::consts::SQRT_2 - 1.0;
+pub const TAN_PI_8: f32 = std::f32::consts::SQRT_2 - 1.0;
 
 /// `(cos angle, sin angle)`, by Taylor series about the nearest quarter turn.
 #[cube]
@@ -16,16 +16,33 @@ const TAN_PI_8: f32 = std::f32::consts::SQRT_2 - 1.0;
 pub fn direction(angle: f32) -> Vec2 {
     let quarters = fma(angle, FRAC_2_PI, 0.5).floor();
     let x = fma(-quarters, FRAC_PI_2_REST, fma(-quarters, FRAC_PI_2, angle));
-    let square = x * x;
-    let sine = fma(square, 1.0 / 362_880.0, -1.0 / 5040.0);
-    let sine = fma(square, fma(square, sine, 1.0 / 120.0), -1.0 / 6.0);
-    let sine = fma(x * square, sine, x);
-    let cosine = fma(square, 1.0 / 40320.0, -1.0 / 720.0);
-    let cosine = fma(square, fma(square, fma(square, cosine, 1.0 / 24.0), -0.5), 1.0);
     let quadrant = quarters - 4.0 * (quarters * 0.25).floor();
-    let near = Vec2::new(cosine, sine);
+    let near = small_direction(x);
     let turned = near.or_else((quadrant - 2.0).abs() != 1.0, near.left());
     turned.times(select(quadrant < 2.0, 1.0f32, -1.0f32))
+}
+
+/// Likewise, for an angle within ±π/4.
+#[cube]
+#[inline(always)]
+pub fn small_direction(angle: f32) -> Vec2 {
+    let square = angle * angle;
+    let sine = fma(square, 1.0 / 362_880.0, -1.0 / 5040.0);
+    let sine = fma(square, fma(square, sine, 1.0 / 120.0), -1.0 / 6.0);
+    let cosine = fma(square, 1.0 / 40320.0, -1.0 / 720.0);
+    let cosine = fma(square, fma(square, fma(square, cosine, 1.0 / 24.0), -0.5), 1.0);
+    Vec2::new(cosine, fma(angle * square, sine, angle))
+}
+
+/// The angle of a `slope` within ±[`TAN_PI_8`].
+#[cube]
+#[inline(always)]
+pub fn small_atan(slope: f32) -> f32 {
+    let square = slope * slope;
+    let series = fma(square, fma(square, -1.0 / 15.0, 1.0 / 13.0), -1.0 / 11.0);
+    let series = fma(square, fma(square, series, 1.0 / 9.0), -1.0 / 7.0);
+    let series = fma(square, fma(square, series, 1.0 / 5.0), -1.0 / 3.0);
+    fma(slope * square, series, slope)
 }
 
 /// The angle of `(x, y)` in [−π, π], and 0 at the origin.
@@ -38,11 +55,7 @@ pub fn atan2(y: f32, x: f32) -> f32 {
     let diagonal = small > TAN_PI_8 * large;
     let rise = select(diagonal, small - large, small);
     let slope = rise / max(select(diagonal, small + large, large), TINY);
-    let square = slope * slope;
-    let series = fma(square, fma(square, -1.0 / 15.0, 1.0 / 13.0), -1.0 / 11.0);
-    let series = fma(square, fma(square, series, 1.0 / 9.0), -1.0 / 7.0);
-    let series = fma(square, fma(square, series, 1.0 / 5.0), -1.0 / 3.0);
-    let octant = fma(slope * square, series, slope) + select(diagonal, FRAC_PI_4, 0.0f32);
+    let octant = small_atan(slope) + select(diagonal, FRAC_PI_4, 0.0f32);
     let quadrant = select(y.abs() > x.abs(), FRAC_PI_2 - octant, octant);
     let half = select(x < 0.0, PI - quadrant, quadrant);
     select(y < 0.0, -half, half)

@@ -146,7 +146,8 @@ impl Row {
                 let mut squares = Lanes::splat(0.0);
                 for lane in lanes() {
                     // Only if the CPU reads whole rows does it load a run as vectors, and not by a slow gather.
-                    let (at, heading) = (self.at(first + lane), self.cones.get(3 * (first + lane) + 2));
+                    let (at, heading) =
+                        (self.at(first + lane), self.cones.get(3 * (first + lane) + 2));
                     let point = pose.local(Vec2::new(fma(heading, 0.0f32, at.x), at.y));
                     let is_seen = (point.x >= cosine * point.length())
                         & (((first + lane) as u32) < self.count as u32);
