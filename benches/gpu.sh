@@ -34,7 +34,7 @@ step_start() {
 }
 
 step_time() {
-    for options in "" "-n 1000000" "-g repulsive" {-g\ bezier,-g\ polar,-g\ hull,-g\ voronoi,-g\ checkpoint}" --set half_width=0.03"; do
+    for options in "" "-n 1000000" "-g repulsive" --preset={grand-prix,f1tenth,gates,fpv} {-g\ bezier,-g\ polar,-g\ hull,-g\ voronoi,-g\ checkpoint}" --set half_width=0.03"; do
         echo "$options"
         # shellcheck disable=SC2086
         $bin/hairpin bench --backend "$1" --seconds 0.3 --json $options || return
@@ -46,7 +46,7 @@ step_verify() {
 }
 
 step_test() {
-    HAIRPIN_TEST_BACKEND=$1 $bin/suite crosscheck devices pipeline queries resident
+    HAIRPIN_TEST_BACKEND=$1 $bin/suite crosscheck devices gates hills pipeline queries resident
 }
 
 step_soak() {
@@ -71,7 +71,7 @@ step_sanitize() {
     [ "$1" = cuda ] || return 0
     for tool in memcheck racecheck synccheck; do
         for options in "-g bezier,polar,hull,voronoi,checkpoint,circuit -n 24 --set spacing=0.05" \
-            "-g repulsive -n 1" "-n 2 --set half_width=0.004"; do
+            "-g repulsive -n 1" "--preset kart -n 2 --set height_range=8" "--preset fpv -n 8" "-n 2 --set half_width=0.004"; do
             # shellcheck disable=SC2086
             compute-sanitizer --tool $tool --error-exitcode 1 \
                 $bin/hairpin generate --backend cuda $options -o "$results/sanitized.npz" || return

@@ -155,6 +155,47 @@ def test_a_graph_regenerates_what_its_mask_names_by_the_latest_config():
         pipeline.configure(generator="polar")
 
 
+def test_a_graph_replays_a_race_and_what_follows_its_tracks():
+    def make(in_place):
+        seen = {
+            "cones": hairpin.Cones(0.2, 3),
+            "obstacles": hairpin.Obstacles(2, (0.01, 0.02), 0.1),
+        }
+        rules = {"cars": 2, "track_seeds": range(9), "max_episode_steps": 3, "height_range": 0.1}
+        race = hairpin.Race(TRACKS, backend="cuda", in_place=in_place, **seen, **rules)
+        race.reset(0)
+        return race, hairpin.Grids(race.pipeline, 8, in_place=in_place)
+
+    (race, grids), (plain, plain_grids), stream = make(True), make(False), Stream()
+    actions = np.stack([ACTIONS] * 2, axis=1)
+    on_device, heights = Tensor(stream, actions).write(actions), grids.heightfield
+    race.pipeline.wait()
+    with hairpin.stream(stream):
+        replay, (answers, _) = stream.record(lambda: (race.step(on_device), grids.update()))
+    for _ in range(9):
+        replay()
+        wanted = plain.step(actions)
+    assert np.array_equal(heights, plain_grids.heightfield)
+    for name, array in dict(wanted).items():
+        assert np.array_equal(answers[name], array), name
+
+
+def test_a_graph_replays_the_steps_and_resets_of_drones():
+    course, plain = (
+        hairpin.GateCourse(hairpin.Pipeline(TRACKS, preset="fpv", backend="cuda"), in_place=fixed)
+        for fixed in (True, False)
+    )
+    stream, mask = Stream(), np.arange(TRACKS) == 3
+    on_device = Tensor(stream, mask).write(mask)
+    course.pipeline.wait()
+    with hairpin.stream(stream):
+        replay, seen = stream.record(lambda: course.step(course.reset(on_device, new_tracks=True)))
+    for _ in range(3):
+        replay()
+        wanted = plain.step(plain.reset(mask, new_tracks=True))
+    assert np.array_equal(seen.gate_positions, wanted.gate_positions)
+
+
 def test_centerlines_and_odd_layouts_stay_on_the_device():
     stream, lines = Stream(), np.array(hairpin.centerlines(3, backend="cpu"), np.float16)
     got, wanted = (hairpin.Pipeline(3, backend=backend) for backend in ("cuda", "cpu"))
