@@ -3,7 +3,7 @@
 use crate::backend::named_arrays;
 
 named_arrays! {
-    /// One array of a query's [`Answers`].
+    /// One array of a query's [`Answers`](super::Answers).
     Output;
     /// False if the pose was NaN or infinite, the slot is empty, or a course's generated track is
     /// invalid. That row is then `collided` and `off_road`, and otherwise zero.
