@@ -56,7 +56,9 @@ def test(model: PPO) -> None:
     while not answers.done.all():
         answers = race.step(model.predict(np.array(answers.observation), deterministic=True)[0])
     car = race.cars.bicycle
-    lines = hairpin.RacingLines(race.pipeline, "time", **car.limits._asdict())
+    lines = hairpin.RacingLines(
+        race.pipeline, "time", margin=car.body.width / 2, **car.limits._asdict()
+    )
     lapped = answers.laps.numpy() == 2
     print(
         f"it drives two laps of {lapped.sum()} of {len(HELD_OUT)} held-out tracks without a touch"
