@@ -25,6 +25,8 @@ impl HostWords {
         let words = bytemuck::try_zeroed_slice_box::<u32>(len + ALIGNMENT / 4).map_err(refused)?;
         let allocation = NonNull::from(Box::leak(words));
         let first = allocation.cast::<u32>().as_ptr();
+        #[cfg(target_os = "linux")]
+        ask_for_huge_pages(first.cast(), 4 * len);
         Ok(Self { allocation, start: first.wrapping_add(first.align_offset(ALIGNMENT)), len })
     }
 
@@ -48,6 +50,18 @@ impl HostWords {
     /// That of [`Words::from_raw_parts`], and of [`HostWords::address`].
     pub unsafe fn view(&self) -> Words {
         unsafe { Words::from_raw_parts(self.start, self.len) }
+    }
+}
+
+/// A batch in small pages costs more in page faults than in copying, and a query misses the TLB at every field.
+#[cfg(target_os = "linux")]
+fn ask_for_huge_pages(start: *mut u8, bytes: usize) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let before = start.align_offset(HUGE_PAGE);
+    if bytes >= 2 * HUGE_PAGE {
+        let whole = (bytes - before) / HUGE_PAGE * HUGE_PAGE;
+        // SAFETY: the pages lie within the allocation, and advice changes none of their contents.
+        unsafe { libc::madvise(start.wrapping_add(before).cast(), whole, libc::MADV_HUGEPAGE) };
     }
 }
 
