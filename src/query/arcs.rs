@@ -55,6 +55,18 @@ impl ArcLengths {
         select((wrapped >= 0.0) & (wrapped < self.length), wrapped, 0.0f32)
     }
 
+    /// Starts the CPU loading so many `points` of a `field` round `arc`, each `width` words long.
+    #[inline(always)]
+    pub fn prefetch_round(self, arc: f32, points: usize, field: Words, width: usize) {
+        let behind = arc * self.density - 0.5f32 * float(points);
+        let first =
+            floor_index(behind + select(behind < 0.0, float(self.count), 0.0f32), self.count);
+        // The rest lies past the start line.
+        let before = points.min(self.count - first);
+        field.skip(width * first).prefetch(width * before);
+        field.prefetch(width * (points - before));
+    }
+
     /// The place at any arc length.
     #[inline(always)]
     pub fn point_at_arc(self, arc: f32) -> EdgePoint {

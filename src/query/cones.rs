@@ -136,6 +136,11 @@ impl Row {
         }
     }
 
+    #[inline(always)]
+    fn prefetch_group(self, group: usize) {
+        self.cones.skip(3 * group * GROUP).prefetch(3 * GROUP);
+    }
+
     /// Offers the cones of `group` that can be seen.
     #[inline(always)]
     fn offer(self, group: usize, colour: u32, pose: Pose, cosine: f32, list: &mut NearestList) {
@@ -183,6 +188,11 @@ fn answer_cones(args: &ConeArgs, pose: Pose, answers: AnswerRow) {
         (float(nearest) + 0.5f32) * float(right.count) / float(left.count.max(1usize)),
         right.groups.max(1usize) - 1,
     );
+    // Both borders' misses then overlap.
+    for group in 0..select(on_device(), 0usize, 2usize) {
+        left.prefetch_group((on_left + group).min(left.groups.max(1usize) - 1));
+        right.prefetch_group((on_right + group).min(right.groups.max(1usize) - 1));
+    }
     for number in 0..left.groups.max(right.groups) {
         if number < left.groups {
             left.offer(on_left, 1u32, pose, args.cosine, &mut list);

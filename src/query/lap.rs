@@ -199,13 +199,7 @@ impl Lap {
     #[inline(always)]
     fn prefetch_round(self, arc: f32, points: usize, field: Words, width: usize) {
         let points = select(self.count <= SHORT, self.count, points);
-        let behind = arc * self.along.density - 0.5f32 * float(points);
-        let first =
-            floor_index(behind + select(behind < 0.0, float(self.count), 0.0f32), self.count);
-        // The rest lies past the start line.
-        let before = points.min(self.count - first);
-        field.skip(width * first).prefetch(width * before);
-        field.prefetch(width * (points - before));
+        self.along.prefetch_round(arc, points, field, width);
     }
 
     /// The left border, or else the right.

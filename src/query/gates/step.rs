@@ -207,6 +207,12 @@ fn step_drones(job: &Job, args: &StepArgs) {
     };
     let (course, row) =
         (StoredCourse::new(args.batch, slot), args.poses.skip(agent * args.pose_width));
+    // Past its own jobs, another thread may be writing the memory.
+    if !on_device() & (job.index + 1 < job.thread_end) {
+        let next = args.memory.skip((agent + 1) * MEMORY_WORDS);
+        let slot = ((job.index + 1) as u32 / args.drones as u32) as usize;
+        StoredCourse::new(args.batch, slot).prefetch(next.get(START) + next.get(PROGRESS));
+    }
     let mut usable = course.exists() & !args.batch.has_failed(slot);
     for index in 0..args.pose_width {
         usable &= is_finite(row.word(index));

@@ -45,6 +45,17 @@ impl StoredCourse {
         (self.count != 0) & (self.points != 0)
     }
 
+    /// Starts the CPU loading what a step near `arc` will read: the gates, and about a leg of the line each way.
+    #[inline(always)]
+    pub fn prefetch(self, arc: f32) {
+        self.positions.prefetch(3 * self.count);
+        self.orientations.prefetch(4 * self.count);
+        self.edges.prefetch(self.count);
+        let points = (2 * self.points / self.count.max(2usize)).min(64usize);
+        self.along.prefetch_round(self.along.wrap(arc), points, self.line, 3usize);
+        self.along.prefetch_round(self.along.wrap(arc), points / 2, self.along.arcs, 1usize);
+    }
+
     #[inline(always)]
     pub fn center(self, gate: usize) -> Vec3 {
         Vec3::read(self.positions, gate)
