@@ -96,6 +96,12 @@ def test_a_car_that_runs_into_another_crashes_with_it():
     assert (race.seen.rival_clearance.numpy() < 0).all()
 
 
+def test_a_crowded_start_is_tried_again():
+    crowd = {"cars": 4, "obstacles": hairpin.Obstacles(10, (0.02, 0.05), 0.08)}
+    race = hairpin.Race(2000, start=hairpin.Anywhere(aside=0.5), backend="cpu", **crowd)
+    assert race.reset(0).fits.all() and not race.seen.collided.any()
+
+
 def test_observations_of_cones_obstacles_and_images(backend):
     obstacles, cones = hairpin.Obstacles(4, (0.1, 0.3), 1), hairpin.Cones(1, nearest=5)
     camera = hairpin.Camera(32, 24, view=4)

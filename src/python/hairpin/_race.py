@@ -252,22 +252,21 @@ class Race:
             raise ValueError(f"`track_seeds` has seeds whose tracks are invalid: {seeds}")
 
     def _mend(self, picked: NDArray[np.bool_]) -> None:
-        """Draws more tracks for those of the `picked` slots that found no valid one, or raises."""
+        """Respawns those of the `picked` slots with no valid track or no room to start, or raises."""
 
         def unfit() -> NDArray[np.bool_]:
             return np.asarray(picked & ~self.answers.fits.numpy().reshape(len(picked), -1).all(1))
 
-        if not unfit().any():
-            return
         for _ in range(_MAX_RESETS):
-            if not (failed := self._failed(picked)).any():
-                break
-            self._native.reset(failed, False, False)
-        else:
-            self._tracks()[self._failed(picked)]._check(generated=True)
+            if not (flags := unfit()).any():
+                return
+            self._native.reset(flags, False, False)
         if unfit().any():
-            body = self.cars.bicycle.body
-            raise ValueError(f"the `bicycle` does not fit on the road where it starts: {body}")
+            self._tracks()[self._failed(picked)]._check(generated=True)
+            raise ValueError(
+                "the `bicycle` does not fit where it starts, between the borders and any obstacles "
+                f"and rivals: {self.cars.bicycle.body}"
+            )
 
     def frames(self, count: int, camera: Camera = _FRAME) -> NDArray[np.uint8]:
         """RGB pictures that follow the cars on the first `count` tracks, on the host."""
