@@ -29,7 +29,7 @@ _BRAKING_DISTANCES = 1.5
 _RIVALS = 3
 _TRIAL_TRACKS = 16
 """So many are made at once, to find out early if the config or the car cannot work."""
-_MAX_RESETS = 4
+_MAX_RESETS = 16
 _FRAME = Camera(256, 256)
 
 
