@@ -37,10 +37,17 @@ pub fn next_seed(seed: u32) -> u32 {
     wrapping_add(wrapping_mul(seed, 2_654_435_761u32), 1_013_904_223u32)
 }
 
+/// A `draw` in [0, 1), moved to [`low`, `high`).
+#[cube]
+#[inline(always)]
+pub fn between(draw: f32, low: f32, high: f32) -> f32 {
+    low + draw * (high - low)
+}
+
 /// A sequence of draws from one seed.
 #[derive(CubeType, Clone, Copy)]
 pub struct Pcg {
-    state: u32,
+    pub state: u32,
 }
 
 #[cube]
@@ -67,7 +74,7 @@ impl Pcg {
     /// Uniform in [`low`, `high`).
     #[inline(always)]
     pub fn between(&mut self, low: f32, high: f32) -> f32 {
-        low + self.uniform() * (high - low)
+        between(self.uniform(), low, high)
     }
 
     /// Uniform in [0, 2π).

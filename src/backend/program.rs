@@ -120,7 +120,10 @@ impl Program<'_> {
             (Some(words), _) => spilled_memory::expand(scope, launch.spill, words),
             (None, Some(words)) => {
                 let shared = scope.create_shared_array(u32::as_type(scope), words, Some(16));
-                WordsExpand::new(shared.into(), 0usize.into())
+                match language {
+                    Language::Cuda => WordsExpand::wide(shared.into()),
+                    Language::Wgsl => WordsExpand::new(shared.into(), 0usize.into()),
+                }
             }
             (None, None) => launch.spill,
         };

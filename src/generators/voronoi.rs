@@ -79,36 +79,53 @@ fn cluster_site(rng: &mut Pcg, phase: f32, distance: f32) -> Vec2 {
     Vec2::new(clamp(site.x, -1.0, 1.0), clamp(site.y, -1.0, 1.0))
 }
 
+/// Notes an angle and a squared radius.
+#[cube]
+#[inline(always)]
+fn put_in_annulus(sites: Sites, site: usize, rng: &mut Pcg) {
+    sites.angles.set(site, rng.angle());
+    sites.radii.set(site, rng.between(INNER_SQUARED, OUTER_SQUARED));
+}
+
 #[cube]
 #[inline(always)]
 fn sample_sites(team: Team, sites: Sites, layout: usize, seed: u32) {
+    for site in span(sites.points.count) {
+        sites.points.xs().set(site, 0.0);
+        sites.points.ys().set(site, 0.0);
+    }
+    team.sync();
     // The draws are serial, so they only note each site, as a point plus a polar offset.
     if leader() {
         let mut rng = Pcg::new(seed, 8171u32, 19u32);
         let phase = rng.angle();
         let distance = rng.between(0.48, 0.68);
-        for site in 0..sites.points.count {
-            let mut in_annulus = layout == SiteLayout::VoidRing as usize;
-            sites.points.put(site, Vec2::new(0.0, 0.0));
-            if layout == SiteLayout::Clustered as usize {
-                let point = cluster_site(&mut rng, phase, distance);
-                in_annulus = rng.uniform() < 0.22;
-                sites.points.put(site, Vec2::new(0.0, 0.0).or_else(in_annulus, point));
-            } else if layout != SiteLayout::VoidRing as usize {
-                if layout == SiteLayout::Mixed as usize {
-                    in_annulus = rng.uniform() < 0.65;
-                }
-                if !in_annulus {
-                    let x = rng.signed();
-                    sites.points.put(site, Vec2::new(x, rng.signed()));
-                }
+        if layout == SiteLayout::VoidRing as usize {
+            for site in 0..sites.points.count {
+                put_in_annulus(sites, site, &mut rng);
             }
-            if in_annulus {
-                sites.angles.set(site, rng.angle());
-                sites.radii.set(site, rng.between(INNER_SQUARED, OUTER_SQUARED));
-            } else {
-                sites.angles.set(site, 0.0);
-                sites.radii.set(site, 0.0);
+        } else {
+            for site in 0..sites.points.count {
+                let mut in_annulus = false;
+                if layout == SiteLayout::Clustered as usize {
+                    let point = cluster_site(&mut rng, phase, distance);
+                    in_annulus = rng.uniform() < 0.22;
+                    sites.points.put(site, Vec2::new(0.0, 0.0).or_else(in_annulus, point));
+                } else {
+                    if layout == SiteLayout::Mixed as usize {
+                        in_annulus = rng.uniform() < 0.65;
+                    }
+                    if !in_annulus {
+                        let x = rng.signed();
+                        sites.points.put(site, Vec2::new(x, rng.signed()));
+                    }
+                }
+                if in_annulus {
+                    put_in_annulus(sites, site, &mut rng);
+                } else {
+                    sites.angles.set(site, 0.0);
+                    sites.radii.set(site, 0.0);
+                }
             }
         }
     }
@@ -168,22 +185,23 @@ pub fn draw(scratch: GeneratorScratch, values: Values, seed: u32) {
         radii: rows.row(3usize),
     };
     sample_sites(team, sites, values.whole(Voronoi::SITE_LAYOUT), seed);
-    let (angles, radii, costs) =
-        (scratch.small.row(4usize), scratch.small.row(5usize), rows.row(4usize));
+    let (angles, radii) = (scratch.small.row(4usize), scratch.small.row(5usize));
     sample_targets(team, angles, radii, values, seed);
 
     let anchors = scratch.small.ring(1usize, count);
     for anchor in 0..count {
         let (angle, radius) = (angles.get(anchor), radii.get(anchor));
-        for site in span(site_count) {
-            let round = wrap_angle(sites.angles.get(site) - angle).abs() * (float(count) / TAU);
-            costs.set(site, fma((sites.radii.get(site) - radius).abs(), 1.0 / 0.26, round));
+        let mut nearest = Least::among(site_count);
+        for run in each(runs(site_count)) {
+            let start = run * run_width();
+            for lane in lanes() {
+                let site = start + lane;
+                let round = wrap_angle(sites.angles.get(site) - angle).abs() * (float(count) / TAU);
+                let cost = fma((sites.radii.get(site) - radius).abs(), 1.0 / 0.26, round);
+                nearest.offer(start, lane, cost);
+            }
         }
-        let least = team.least(costs, site_count);
-        for site in span(site_count) {
-            costs.set(site, select(costs.get(site) <= least, 1.0f32, 0.0f32));
-        }
-        let best = team.first(costs, site_count).min(site_count - 1);
+        let best = nearest.index(team);
         if leader() {
             anchors.put(anchor, sites.points.at(best));
             // No later anchor will want it.

@@ -58,7 +58,7 @@ impl ScratchRows {
     /// A ring of `count` points in rows `2 * number` and `2 * number + 1`.
     #[inline(always)]
     pub fn ring(self, number: usize, count: usize) -> Ring {
-        let x = self.memory.skip(2 * number * self.stride + lead() - 1);
+        let x = self.memory.skip(2 * number * self.stride).skip(lead() - 1);
         Ring { x, y: x.skip(self.stride), count }
     }
 
@@ -89,7 +89,7 @@ impl Ring {
     /// Point `index`, which may be up to 32 past the end on the CPU, and 8 on a GPU.
     #[inline(always)]
     pub fn at(self, index: usize) -> Vec2 {
-        self.before(index + 1)
+        self.onward(1usize).before(index)
     }
 
     #[inline(always)]
@@ -99,7 +99,21 @@ impl Ring {
 
     #[inline(always)]
     pub fn after(self, index: usize) -> Vec2 {
-        self.before(index + 2)
+        self.onward(2usize).before(index)
+    }
+
+    /// A view for reading, whose point 0 is `places` further on. To a GPU, a constant there is free.
+    #[inline(always)]
+    pub fn onward(self, places: usize) -> Ring {
+        Ring { x: self.x.skip(places), y: self.y.skip(places), count: self.count }
+    }
+
+    /// The points at which a run of edges start and end.
+    #[inline(always)]
+    pub fn ends_of(self, edges: Indices) -> (Vectors, Vectors) {
+        let (start_x, end_x) = self.xs().pairs(edges);
+        let (start_y, end_y) = self.ys().pairs(edges);
+        (Vectors { x: start_x, y: start_y }, Vectors { x: end_x, y: end_y })
     }
 
     /// From point `index` to the next.
@@ -152,7 +166,7 @@ impl Ring {
 
     #[inline(always)]
     pub fn put(self, index: usize, point: Vec2) {
-        self.store(index + 1, point);
+        self.onward(1usize).store(index, point);
         // A GPU writes the copies here, which saves `close` a second barrier.
         if on_device() {
             if index + 1 == self.count {
@@ -161,7 +175,7 @@ impl Ring {
             let mut copy = index;
             while copy < DEVICE_HALO {
                 copy += self.count;
-                self.store(copy + 1, point);
+                self.onward(1usize).store(copy, point);
             }
         }
     }

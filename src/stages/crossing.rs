@@ -1,5 +1,6 @@
 //! Where a ring crosses itself.
 
+use super::group_screen::may_meet;
 use super::screen::may_be_near;
 use super::search::{Cursor, Search, Sought};
 use crate::math::{Ring, segments_cross, segments_meet};
@@ -47,12 +48,22 @@ pub fn mark_crossings(team: Team, ring: Ring, last: usize, counts: Words, #[comp
     }
 }
 
+#[cube]
+#[inline(always)]
+fn may_cross(team: Team, ring: Ring, spare: Words) -> bool {
+    if on_device() {
+        may_meet(team, ring, spare)
+    } else {
+        may_be_near(ring, 1usize, 0.0f32, spare, Sought::Edges)
+    }
+}
+
 /// How many pairs of edges clearly cross.
 #[cube]
 #[multiversion(targets = "simd")]
 pub fn count_crossings(team: Team, ring: Ring, spare: Words) -> f32 {
     let mut crossings: f32 = 0.0;
-    if may_be_near(ring, 1usize, 0.0f32, spare, Sought::Edges) {
+    if may_cross(team, ring, spare) {
         mark_crossings(team, ring, ring.count / 2, spare, Rule::Clear);
         crossings = team.sum(spare, ring.count);
     }
@@ -64,7 +75,7 @@ pub fn count_crossings(team: Team, ring: Ring, spare: Words) -> f32 {
 #[multiversion(targets = "simd")]
 pub fn first_touch(team: Team, ring: Ring, spare: Words) -> usize {
     let mut edge = ring.count;
-    if may_be_near(ring, 1usize, 0.0f32, spare, Sought::Edges) {
+    if may_cross(team, ring, spare) {
         mark_crossings(team, ring, ring.count / 2, spare, Rule::Touching);
         edge = team.first(spare, ring.count);
     }

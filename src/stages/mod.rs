@@ -3,6 +3,7 @@
 pub(crate) mod bounds;
 pub(crate) mod crossing;
 pub(crate) mod gates;
+mod group_screen;
 pub(crate) mod hills;
 pub(crate) mod inflate;
 pub(crate) mod judge;

@@ -1,6 +1,6 @@
 //! Evenly spaced points on a closed polyline, or on the spline through it.
 
-use crate::math::{Ring, Vec2};
+use crate::math::{Ring, Vec2, Vectors};
 use crate::team::prelude::*;
 
 /// Each pass halves the error of the spline's second derivatives.
@@ -17,6 +17,30 @@ struct Ruler {
     marks: Words,
 }
 
+/// The CPU works out a few runs' marks as vectors, and then stores them one by one.
+#[inline(always)]
+fn mark_edges(along: Words, edges: usize, per_length: f32, points: usize, marks: Words) {
+    let mut firsts = [0u32; 64];
+    for start in (0..edges).step_by(firsts.len()) {
+        let count = (edges - start).min(firsts.len());
+        for (place, first) in firsts[..span(count).end].iter_mut().enumerate() {
+            *first = ceil_index(along.get(start + place) * per_length, points) as u32;
+        }
+        for (place, &first) in firsts[..count].iter().enumerate() {
+            marks.set_word(first as usize, (start + place) as u32);
+        }
+    }
+}
+
+mod mark_edges {
+    use super::*;
+
+    type Count = NativeExpand<usize>;
+    type Row = <Words as CubeType>::ExpandType;
+
+    pub fn expand(_: &mut Scope, _: Row, _: Count, _: NativeExpand<f32>, _: Count, _: Row) {}
+}
+
 #[cube]
 impl Ruler {
     #[inline(always)]
@@ -27,9 +51,7 @@ impl Ruler {
                 marks.set_word(point, 0);
             }
             let per_length = 1.0f32 / max(step, TINY);
-            for edge in 0..edges {
-                marks.set_word(ceil_index(along.get(edge) * per_length, points), edge as u32);
-            }
+            mark_edges(along, edges, per_length, points, marks);
         }
         Ruler { along, edges, step, marks }
     }
@@ -52,12 +74,22 @@ impl Ruler {
         low
     }
 
-    /// How far along its edge `point` is, from 0 to 1.
+    /// The edges of the run at `start`, given that of an `earlier` point, and how far along its edge
+    /// each point is, from 0 to 1.
     #[inline(always)]
-    fn fraction(self, point: usize, edge: usize) -> f32 {
-        let start = self.along.get(edge);
-        let length = max(self.along.get(edge + 1) - start, TINY);
-        clamp(fma(float(point), self.step, -start) / length, 0.0, 1.0)
+    fn locate(self, start: usize, earlier: usize) -> (Indices, Lanes) {
+        let (mut edges, mut fractions) = (Indices::zeros(), Lanes::splat(0.0));
+        let mut edge = earlier;
+        for lane in lanes() {
+            edge = self.edge(start + lane, edge);
+            edges.set(lane, edge);
+        }
+        let (from, to) = self.along.pairs(edges);
+        for lane in lanes() {
+            let past = fma(float(start) + float(lane), self.step, -from.get(lane));
+            fractions.set(lane, clamp(past / max(to.get(lane) - from.get(lane), TINY), 0.0, 1.0));
+        }
+        (edges, fractions)
     }
 }
 
@@ -75,10 +107,16 @@ pub fn space_evenly(
 ) {
     let ruler = Ruler::new(along, source.count, target.count, spare);
     let mut edge: usize = 0;
-    for point in each(target.count) {
-        edge = ruler.edge(point, edge);
-        let fraction = ruler.fraction(point, edge);
-        target.put(point, source.at(edge).towards(source.after(edge), fraction).times(factor));
+    for run in each(runs(target.count)) {
+        let (edges, fractions) = ruler.locate(run * run_width(), edge);
+        let (starts, ends) = source.ends_of(edges);
+        let mut points = Vectors::zeros();
+        for lane in lanes() {
+            let point = starts.get(lane).towards(ends.get(lane), fractions.get(lane));
+            points.set(lane, point.times(factor));
+        }
+        target.put_run(run * run_width(), points);
+        edge = edges.get(run_width() - 1);
     }
     target.close(team);
 }
@@ -117,13 +155,23 @@ pub fn space_on_spline(
     }
     let ruler = Ruler::new(along, source.count, target.count, spare);
     let mut edge: usize = 0;
-    for point in each(target.count) {
-        edge = ruler.edge(point, edge);
-        let fraction = ruler.fraction(point, edge);
-        let rest = 1.0f32 - fraction;
-        let on_chord = source.at(edge).towards(source.after(edge), fraction);
-        let bulge = bends.at(edge).times(1.0f32 + rest).moved(bends.after(edge), 1.0f32 + fraction);
-        target.put(point, on_chord.moved(bulge, fraction * rest * (-1.0f32 / 6.0f32)));
+    for run in each(runs(target.count)) {
+        let (edges, fractions) = ruler.locate(run * run_width(), edge);
+        let (starts, ends) = source.ends_of(edges);
+        let (start_bends, end_bends) = bends.ends_of(edges);
+        let mut points = Vectors::zeros();
+        for lane in lanes() {
+            let fraction = fractions.get(lane);
+            let rest = 1.0f32 - fraction;
+            let on_chord = starts.get(lane).towards(ends.get(lane), fraction);
+            let bulge = start_bends
+                .get(lane)
+                .times(1.0f32 + rest)
+                .moved(end_bends.get(lane), 1.0f32 + fraction);
+            points.set(lane, on_chord.moved(bulge, fraction * rest * (-1.0f32 / 6.0f32)));
+        }
+        target.put_run(run * run_width(), points);
+        edge = edges.get(run_width() - 1);
     }
     target.close(team);
 }

@@ -111,16 +111,16 @@ impl Search {
         let mut near: u32 = 0;
         #[unroll]
         for probe in 0..PROBES {
-            let other = partner + probe * apart;
+            let others = ring.onward(probe * apart);
             let found = if comptime!(sought == Sought::Edges) {
-                boxes_meet(own, ring.after(start), ring.at(other), ring.after(other))
+                boxes_meet(own, ring.after(start), others.at(partner), others.after(partner))
             } else {
-                ring.at(other).minus(own).length_squared() < self.reach * self.reach
+                others.at(partner).minus(own).length_squared() < self.reach * self.reach
             };
             let offset = comptime!(probe * apart / sought.span() * sought.span());
             near |= select(found, comptime!(1u32 << offset), 0u32);
         }
-        let furthest = ring.at(partner + (PROBES - 1) * apart).minus(own).length();
+        let furthest = ring.onward((PROBES - 1) * apart).at(partner).minus(own).length();
         Step { near, passed: PROBES * apart + self.skip(self.clearance(furthest), sought) }
     }
 

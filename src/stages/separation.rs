@@ -45,7 +45,7 @@ impl Pushes {
         for lane in lanes() {
             let bead = beads.at(start + lane);
             self.add(lane, bead.minus(beads.at(partner + lane)), counted);
-            self.add(lane, bead.minus(beads.at(partner + lane + 2)), counted);
+            self.add(lane, bead.minus(beads.onward(2usize).at(partner + lane)), counted);
         }
     }
 

@@ -89,3 +89,20 @@ pub fn span(count: usize) -> Range<usize> {
 pub mod span {
     pub use super::each::expand;
 }
+
+/// Stops the CPU's compiler from vectorizing the loop that this is in. Over runs, or over lookups, it
+/// would do so by gathers and scatters, which are several times slower.
+#[inline(always)]
+pub fn keep_scalar() {
+    // SAFETY: it is empty.
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    unsafe {
+        std::arch::asm!("", options(nomem, nostack, preserves_flags));
+    }
+}
+
+pub mod keep_scalar {
+    use super::*;
+
+    pub fn expand(_: &mut Scope) {}
+}

@@ -7,6 +7,7 @@
 mod flags;
 mod interrupt;
 mod job;
+mod least;
 mod loops;
 mod reduce;
 mod run;
@@ -24,8 +25,9 @@ pub mod prelude {
     pub use multiversion::multiversion;
 
     pub use super::interrupt::is_interrupted;
-    pub use super::loops::{each, each_of, leader, on_device, span};
-    pub use super::run::{Lanes, lanes, run_width, runs};
+    pub use super::least::Least;
+    pub use super::loops::{each, each_of, keep_scalar, leader, on_device, span};
+    pub use super::run::{Indices, Lanes, is_among, lanes, run_width, runs};
     pub use super::scalar::{
         HUGE, TINY, ceil_index, clamp, copy_of, float, floor_index, fma, max, min, rsqrt,
         wrapping_add, wrapping_mul, wrapping_sub,

@@ -1,5 +1,7 @@
 //! Barriers, and the sums that a team takes together.
 
+use std::array::from_fn;
+
 use super::loops::unit;
 use super::prelude::*;
 
@@ -213,24 +215,58 @@ impl Team {
         least
     }
 
+    /// The sum of the units' values.
+    #[inline(always)]
+    pub fn sum_over_units(self, value: f32) -> f32 {
+        self.fold_units(value, Fold::Sum)
+    }
+
+    #[inline(always)]
+    pub fn greatest_over_units(self, value: f32) -> f32 {
+        self.fold_units(value, Fold::Greatest)
+    }
+
+    #[inline(always)]
+    pub fn least_over_units(self, value: f32) -> f32 {
+        self.fold_units(value, Fold::Least)
+    }
+
+    /// The index of the least element, or of the first such.
+    #[inline(always)]
+    pub fn least_at(self, row: Words, count: usize) -> usize {
+        let mut least = Least::among(count);
+        for run in each(runs(count)) {
+            let start = run * run_width();
+            for lane in lanes() {
+                least.offer(start, lane, row.get(start + lane));
+            }
+        }
+        least.index(self)
+    }
+
     #[inline(always)]
     fn reduce(self, row: Words, count: usize, #[comptime] how: Fold) -> f32 {
         let identity = comptime!(how.identity());
         let mut partial = Lanes::splat(identity);
         for run in each(runs(count)) {
+            let start = run * run_width();
             for lane in lanes() {
-                let index = run * run_width() + lane;
-                let mut value = row.get(index);
+                let mut value = row.get(start + lane);
                 if comptime!(how == Fold::First) {
-                    value = select(value > 0.0, float(index), identity);
+                    value = select(value > 0.0, float(start) + float(lane), identity);
                 }
-                let value = select((index as u32) < count as u32, value, identity);
+                let value = select(is_among(start, lane, count), value, identity);
                 partial.set(lane, fold(value, partial.get(lane), how));
             }
         }
-        let mut result = partial.fold(how);
+        self.fold_units(partial.fold(how), how)
+    }
+
+    #[inline(always)]
+    fn fold_units(self, value: f32, #[comptime] how: Fold) -> f32 {
+        let mut result = value;
         if on_device() {
-            self.publish_fold(result, how);
+            self.publish_fold(value, how);
             result = self.fold_team(how);
             self.sync();
         }
@@ -339,8 +375,21 @@ impl Team {
 /// The CPU sums in `f64`, which WGSL lacks.
 #[inline(always)]
 fn scan(_: Team, row: Words, count: usize) -> f32 {
+    const STEP: usize = 8;
     let mut total = 0.0;
-    for index in 0..count {
+    for start in (0..count / STEP).map(|step| step * STEP) {
+        keep_scalar();
+        let values: [f64; STEP] = from_fn(|place| row.get(start + place).into());
+        let spread = |sums: [f64; STEP], by: usize| -> [f64; STEP] {
+            from_fn(|place| sums[place] + if place < by { 0.0 } else { sums[place - by] })
+        };
+        let sums = spread(spread(spread(values, 1), 2), 4);
+        for place in 0..STEP {
+            row.set(start + place, (total + (sums[place] - values[place])) as f32);
+        }
+        total += sums[STEP - 1];
+    }
+    for index in count / STEP * STEP..count {
         let value = f64::from(row.get(index));
         row.set(index, total as f32);
         total += value;

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use cubecl::prelude::*;
 
+use super::loops::on_device;
 use super::reduce::{Fold, fold};
 
 pub(super) const HOST_LANES: usize = 16;
@@ -46,6 +47,13 @@ pub mod lanes {
     }
 }
 
+/// Whether `lane` of the run at `start` is one of the first `count` elements. The run has at least one.
+#[cube]
+#[inline(always)]
+pub fn is_among(start: usize, lane: usize, count: usize) -> bool {
+    on_device() | ((lane as i32) < (count - start) as i32)
+}
+
 /// One float for each place in a run.
 #[derive(Clone, Copy)]
 pub struct Lanes([f32; HOST_LANES]);
@@ -56,7 +64,6 @@ impl Lanes {
         Self([value; HOST_LANES])
     }
 
-    /// For code that only the CPU runs.
     #[inline(always)]
     pub fn least(&self) -> f32 {
         self.fold(Fold::Least)
@@ -136,6 +143,10 @@ impl LanesExpand {
         u32::__expand_cast_from(scope, below)
     }
 
+    pub fn __expand_least_method(self, scope: &mut Scope) -> NativeExpand<f32> {
+        self.0.into_mut(scope)
+    }
+
     pub fn __expand_greatest_method(self, scope: &mut Scope) -> NativeExpand<f32> {
         self.0.into_mut(scope)
     }
@@ -156,3 +167,62 @@ impl IntoMut for LanesExpand {
 }
 
 impl CubeDebug for LanesExpand {}
+
+/// One index for each place in a run.
+#[derive(Clone, Copy)]
+pub struct Indices([usize; HOST_LANES]);
+
+impl Indices {
+    #[inline(always)]
+    pub fn zeros() -> Self {
+        Self([0; HOST_LANES])
+    }
+
+    #[inline(always)]
+    pub fn get(&self, lane: usize) -> usize {
+        self.0[lane]
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, lane: usize, index: usize) {
+        self.0[lane] = index;
+    }
+
+    pub fn __expand_zeros(_: &mut Scope) -> IndicesExpand {
+        IndicesExpand(0usize.into())
+    }
+}
+
+#[derive(Clone)]
+pub struct IndicesExpand(NativeExpand<usize>);
+
+impl IndicesExpand {
+    pub fn __expand_get_method(
+        self,
+        scope: &mut Scope,
+        _: NativeExpand<usize>,
+    ) -> NativeExpand<usize> {
+        self.0.into_mut(scope)
+    }
+
+    pub fn __expand_set_method(
+        mut self,
+        scope: &mut Scope,
+        _: NativeExpand<usize>,
+        index: NativeExpand<usize>,
+    ) {
+        self.0.expand_assign(scope, index);
+    }
+}
+
+impl CubeType for Indices {
+    type ExpandType = IndicesExpand;
+}
+
+impl IntoMut for IndicesExpand {
+    fn into_mut(self, scope: &mut Scope) -> Self {
+        Self(self.0.into_mut(scope))
+    }
+}
+
+impl CubeDebug for IndicesExpand {}

@@ -2,7 +2,8 @@
 
 use cubecl::prelude::*;
 
-use super::run::{HOST_LANES, Lanes, LanesExpand};
+use super::loops::keep_scalar;
+use super::run::{HOST_LANES, Indices, IndicesExpand, Lanes, LanesExpand};
 
 /// Words from some address on, read as floats or as integers.
 ///
@@ -82,9 +83,26 @@ impl Words {
         }
     }
 
+    /// The float at each of the `indices`, and the one after it.
+    #[inline(always)]
+    pub fn pairs(self, indices: Indices) -> (Lanes, Lanes) {
+        let pairs: [u64; HOST_LANES] = std::array::from_fn(|lane| unsafe {
+            self.address(indices.get(lane), 2).cast::<u64>().read_unaligned()
+        });
+        // Through memory, the compiler parts them by two shuffles, and not one at a time.
+        let pairs: &[[f32; 2]; HOST_LANES] = bytemuck::cast_ref(std::hint::black_box(&pairs));
+        let (mut first, mut second) = (Lanes::splat(0.0), Lanes::splat(0.0));
+        for (lane, pair) in pairs.iter().enumerate() {
+            first.set(lane, pair[0]);
+            second.set(lane, pair[1]);
+        }
+        (first, second)
+    }
+
     /// Writes a whole run from `index` on.
     #[inline(always)]
     pub fn set_run(self, index: usize, run: Lanes) {
+        keep_scalar();
         let start = self.address(index, HOST_LANES).cast::<f32>();
         for lane in 0..HOST_LANES {
             unsafe { start.add(lane).write(run.get(lane)) }
@@ -95,17 +113,18 @@ impl Words {
 #[derive(Clone)]
 pub struct WordsExpand {
     array: NativeExpand<Array<u32>>,
-    start: NativeExpand<usize>,
+    /// Of 64 bits in a view that is [`Self::wide`].
+    start: Index,
 }
 
 #[cube]
-fn load(array: &Array<u32>, start: usize, index: usize) -> u32 {
-    array[start + index]
+fn load(array: &Array<u32>, index: usize) -> u32 {
+    array[index]
 }
 
 #[cube]
-fn store(array: &mut Array<u32>, start: usize, index: usize, word: u32) {
-    array[start + index] = word;
+fn store(array: &mut Array<u32>, index: usize, word: u32) {
+    array[index] = word;
 }
 
 type Index = NativeExpand<usize>;
@@ -116,12 +135,24 @@ impl WordsExpand {
         Self { array, start }
     }
 
+    /// A whole array, whose indices are added up in 64 bits. CUDA then need not allow for a sum that
+    /// wraps round, and makes each constant an offset in the load or the store itself.
+    pub fn wide(array: NativeExpand<Array<u32>>) -> Self {
+        Self { array, start: Index::new(NativeExpand::<u64>::from(0u64).expand) }
+    }
+
     pub fn __expand_skip_method(self, scope: &mut Scope, count: Index) -> Self {
+        let count = if self.start.expand.ty == u64::as_type(scope) {
+            Index::new(u64::__expand_cast_from(scope, count).expand)
+        } else {
+            count
+        };
         Self { array: self.array, start: cubecl::frontend::add::expand(scope, self.start, count) }
     }
 
     pub fn __expand_word_method(self, scope: &mut Scope, index: Index) -> NativeExpand<u32> {
-        load::expand(scope, self.array, self.start, index)
+        let Self { array, start } = self.__expand_skip_method(scope, index);
+        load::expand(scope, array, start)
     }
 
     pub fn __expand_set_word_method(
@@ -130,7 +161,8 @@ impl WordsExpand {
         index: Index,
         word: NativeExpand<u32>,
     ) {
-        store::expand(scope, self.array, self.start, index, word);
+        let Self { array, start } = self.__expand_skip_method(scope, index);
+        store::expand(scope, array, start, word);
     }
 
     pub fn __expand_get_method(self, scope: &mut Scope, index: Index) -> NativeExpand<f32> {
@@ -146,6 +178,20 @@ impl WordsExpand {
     }
 
     pub fn __expand_prefetch_method(self, _: &mut Scope, _: Index) {}
+
+    pub fn __expand_pairs_method(
+        self,
+        scope: &mut Scope,
+        indices: IndicesExpand,
+    ) -> (LanesExpand, LanesExpand) {
+        let index = indices.__expand_get_method(scope, 0usize.into());
+        let pair = self.__expand_skip_method(scope, index);
+        let [first, second] = [0usize, 1].map(|place| {
+            let value = pair.clone().__expand_get_method(scope, place.into());
+            Lanes::__expand_splat(scope, value)
+        });
+        (first, second)
+    }
 
     pub fn __expand_set_run_method(self, scope: &mut Scope, index: Index, run: LanesExpand) {
         let value = run.__expand_get_method(scope, 0usize.into());

@@ -23,18 +23,6 @@ APPROXIMATE(rcp) APPROXIMATE(sqrt) APPROXIMATE(rsqrt)
 #define rsqrt approximate_rsqrt
 "#;
 
-/// Shared memory by 32-bit byte addresses. Through a pointer, CUDA must allow for an index that
-/// wraps round, and so spends two instructions on every address that could be an offset.
-const SHARED_WORDS: &str = r#"
-struct SharedWords {
-    uint32 start;
-    __device__ SharedWords(uint32* words) : start(__cvta_generic_to_shared(words)) {}
-    __device__ uint32& operator[](uint32 index) const {
-        return *(uint32*)__cvta_shared_to_generic(start + (index << 2));
-    }
-};
-"#;
-
 /// The mode in which CubeCL writes a division as `__fdividef`, and changes nothing else.
 pub fn fast_division() -> InstructionModes {
     let lax = FastMath::ReducedPrecision | FastMath::UnsignedZero | FastMath::NotInf;
@@ -49,14 +37,13 @@ pub struct Source {
 }
 
 /// What to replace in CubeCL's text, and by what.
-pub fn rewrites(program: &Program) -> [(String, String); 7] {
+pub fn rewrites(program: &Program) -> [(String, String); 6] {
     let (units, cubes) = (program.units, program.resident_units / program.units);
     let kernel = "extern \"C\" __global__";
     [
         (INCLUDE, ""),
-        (kernel, &format!("{ARITHMETIC}{SHARED_WORDS}{kernel}")),
+        (kernel, &format!("{ARITHMETIC}{kernel}")),
         (&format!("__launch_bounds__({units})"), &format!("__launch_bounds__({units}, {cubes})")),
-        ("uint32 *shared_memory_", "SharedWords shared_memory_"),
         // Warps are always full.
         ("< warpSizeChecked", "< 32"),
         // A unit runs most loops once or twice, so unrolling them only makes more to compile.

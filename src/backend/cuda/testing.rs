@@ -49,6 +49,6 @@ pub fn assert_takes_every_hint(kernel: impl Kernel) {
     // CubeCL's own loops over a warp's lanes are better unrolled.
     let loops = count("for (") + count("while (") - count("for (uint offset = 1;");
     assert_eq!(count("#pragma unroll 1\n"), loops);
-    assert_eq!((count("#include"), count("*shared_memory_")), (0, 0));
+    assert_eq!(count("#include"), 0);
     assert_eq!(hints::source(&program).unwrap().text, hinted, "kernels are cached by their text");
 }

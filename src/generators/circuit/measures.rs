@@ -65,18 +65,13 @@ impl Leg {
 #[derive(CubeType, Clone, Copy)]
 pub struct OutlineMeasures {
     pub outline: Ring,
+    /// These go on for two places past the last vertex.
     pub lengths: Words,
-    bends: Words,
+    pub bends: Words,
     pub perimeter: f32,
     pub area: f32,
     pub corners: f32,
     pub middle: Vec2,
-}
-
-#[cube]
-#[inline(always)]
-fn leg_of(outline: Ring, lengths: Words, bends: Words, edge: usize) -> Leg {
-    Leg { length: lengths.get(edge), from: bends.get(edge), to: bends.get(outline.wrap(edge + 1)) }
 }
 
 #[cube]
@@ -89,12 +84,15 @@ impl OutlineMeasures {
     ) -> OutlineMeasures {
         let (lengths, bends, spare) =
             (scratch.small.row(4usize), scratch.small.row(5usize), scratch.small.row(6usize));
-        for vertex in span(outline.count) {
+        for vertex in span(outline.count + 2) {
             bends.set(vertex, bend_at(outline, vertex));
+            lengths.set(vertex, outline.edge(vertex).length());
         }
-        let perimeter = outline.perimeter(scratch.team, lengths);
-        for edge in each(outline.count) {
-            spare.set(edge, leg_of(outline, lengths, bends, edge).corners(targets));
+        let perimeter = scratch.team.sum(lengths, outline.count);
+        for edge in span(outline.count) {
+            let leg =
+                Leg { length: lengths.get(edge), from: bends.get(edge), to: bends.get(edge + 1) };
+            spare.set(edge, leg.corners(targets));
         }
         let corners = scratch.team.sum(spare, outline.count);
         let area = outline.signed_area(scratch.team, spare);
@@ -107,11 +105,5 @@ impl OutlineMeasures {
             corners,
             middle: outline.mean(scratch.team),
         }
-    }
-
-    /// The leg of an edge under twice the count.
-    #[inline(always)]
-    pub fn leg(self, edge: usize) -> Leg {
-        leg_of(self.outline, self.lengths, self.bends, self.outline.wrap(edge))
     }
 }

@@ -4,15 +4,19 @@
 //! the lap until it is long enough, then chicanes, esses and kinks until it has its corners. Every
 //! step keeps room for the road and for the least radius, so the rounded outline needs no relaxing.
 
+mod candidates;
 mod choice;
 mod detour;
 mod measures;
 mod outline;
+mod own_cost;
 mod rounding;
+mod shared_cost;
 mod targets;
 
 use targets::{CircuitTargets, lap_range};
 
+use super::scratch::LARGE_ROWS;
 use super::{Context, Family, GeneratorScratch, ScratchSize, Traits};
 use crate::error::{Error, Result};
 use crate::math::Vec2;
@@ -54,7 +58,8 @@ impl Family for Circuit {
     }
 
     fn scratch_size(&self, context: &Context) -> ScratchSize {
-        let large = (context.shape.num_points as usize).max(choice::CANDIDATE_WORDS);
+        let large =
+            (context.shape.num_points as usize).max(choice::ROUND_WORDS.div_ceil(LARGE_ROWS));
         ScratchSize { small: MAX_VERTICES, large }
     }
 

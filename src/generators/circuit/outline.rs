@@ -1,9 +1,8 @@
 //! The polygon that a circuit follows, grown a detour at a time.
 
 use super::MAX_VERTICES;
-use super::choice::{
-    DetourRequest, ESSES, FINGER, KINK, RETURNING_CHICANE, STEP_CHICANE, take_detour,
-};
+use super::candidates::{DetourRequest, ESSES, FINGER, KINK, RETURNING_CHICANE, STEP_CHICANE};
+use super::choice::take_detour;
 use super::detour::MOST_ADDED;
 use super::measures::{Leg, OutlineMeasures, bend_between};
 use super::targets::CircuitTargets;

@@ -179,18 +179,25 @@ fn fit_arcs(scratch: GeneratorScratch, outline: Ring, targets: CircuitTargets, s
 /// main straight. `along` holds the arc length at which each straight starts.
 #[cube]
 #[inline(always)]
-fn sample(team: Team, arcs: Arcs, along: Words, target: Ring) {
-    let (outline, middle) = (arcs.outline, arcs.outline.mean(team));
-    let (lap, start) = (along.get(outline.count), 0.5f32 * arcs.straight(0usize));
-    let step = lap / float(target.count);
+fn sample(team: Team, arcs: Arcs, along: Words, target: Ring, firsts: Words) {
+    let (lap, start) = (along.get(arcs.outline.count), 0.5f32 * arcs.straight(0usize));
+    let (outline, step) = (arcs.outline, lap / float(target.count));
     // A piece is a straight and the arc after it. The last is the first half of the main straight.
-    for piece in 0..outline.count + 1 {
+    for piece in each(outline.count + 2) {
+        let first = ceil_index((along.get(piece) - start) / step, target.count);
+        firsts.set_word(piece, select(piece > outline.count, target.count, first) as u32);
+    }
+    let middle = outline.mean(team);
+    let mut piece: usize = 0;
+    let mut point = team.lane_index(0usize);
+    while point < target.count {
+        while firsts.skip(1usize).word(piece) as usize <= point {
+            piece += 1;
+        }
+        let (first, end) = (firsts.word(piece) as usize, firsts.skip(1usize).word(piece) as usize);
         let edge = outline.wrap(piece);
         let vertex = arcs.next(edge);
         let from = along.get(piece) - start;
-        let first = ceil_index(from / step, target.count);
-        let to = along.get((piece + 1).min(outline.count)) - start;
-        let end = select(piece == outline.count, target.count, ceil_index(to / step, target.count));
         let heading = outline.edge(edge).unit();
         let inside = heading.left().times(select(arcs.bends.get(vertex) > 0.0, 1.0f32, -1.0f32));
         let entry = outline.at(vertex).minus(middle).moved(heading, -arcs.cuts.get(vertex));
@@ -198,18 +205,21 @@ fn sample(team: Team, arcs: Arcs, along: Words, target: Ring) {
             (2.0f32 * arcs.radius(vertex), 0.5f32 / arcs.eased_radius(vertex));
         let at_first = fma(float(first), step, -from) - arcs.straight(edge);
         // A run that overshoots its piece on the CPU is overwritten by the next piece.
-        for run in each(runs(end.max(first) - first)) {
-            let offset = run * run_width();
+        while point < end {
             let mut points = Vectors::zeros();
             for lane in lanes() {
-                let past_entry = fma(float(offset) + float(lane), step, at_first);
+                let past_entry = fma(float(point - first) + float(lane), step, at_first);
                 let half_turn = direction(max(past_entry, 0.0) * per_length);
                 let chord = diameter * half_turn.y;
                 let ahead = fma(chord, half_turn.x, min(past_entry, 0.0));
-                let point = entry.plus(heading.times(ahead).moved(inside, chord * half_turn.y));
-                points.set(lane, point);
+                points
+                    .set(lane, entry.plus(heading.times(ahead).moved(inside, chord * half_turn.y)));
             }
-            target.put_run(first + offset, points);
+            target.put_run(point, points);
+            point += team.breadth();
+        }
+        if !on_device() {
+            point = end;
         }
     }
     target.close(team);
@@ -264,6 +274,6 @@ pub fn trace(scratch: GeneratorScratch, outline: Ring, targets: CircuitTargets, 
     let wanted = max(min(targets.lap / length, 0.97f32 * targets.longest_straight / straight), 1.0);
     let factor = clamp(wanted, targets.shortest_lap / length, targets.longest_lap / length);
     let sharp = scratch.large.ring(0usize, scratch.line.count);
-    sample(team, arcs, along, sharp);
+    sample(team, arcs, along, sharp, scratch.small.row(6usize));
     ease(team, sharp, EASING * float(sharp.count) / length, factor * targets.width, scratch.line);
 }

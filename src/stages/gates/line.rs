@@ -127,11 +127,7 @@ pub fn raise_route(team: Team, beads: Ring, climb: Climb, seed: u32, heights: Ri
         for index in span(count) {
             spare.set(index, beads.at(index).length_squared());
         }
-        let nearest = team.least(spare, count);
-        for index in span(count) {
-            spare.set(index, select(spare.get(index) <= nearest, 1.0f32, 0.0f32));
-        }
-        phase = select(phase < PI, 0.0f32, PI) - per_bead * float(team.first(spare, count));
+        phase = select(phase < PI, 0.0f32, PI) - per_bead * float(team.least_at(spare, count));
     }
     let (second, third) =
         (rng.between(0.3, 1.0), select(climb.crosses, 0.0f32, 0.6f32) * rng.uniform());
