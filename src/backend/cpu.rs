@@ -40,10 +40,11 @@ impl CpuQueue {
     ) -> Result<()> {
         let grain = kernel.grain();
         let workers = if jobs <= grain { 1 } else { jobs.div_ceil(grain).min(threads()) };
-        let words = match kernel.shape() {
-            LaunchShape::Solo => HOST_TEAM_WORDS,
-            LaunchShape::Team { scratch_words, .. } => HOST_TEAM_WORDS + scratch_words,
+        let (scratch_words, cold_words) = match kernel.shape() {
+            LaunchShape::Solo => (0, 0),
+            LaunchShape::Team { scratch_words, cold_words, .. } => (scratch_words, cold_words),
         };
+        let words = HOST_TEAM_WORDS + scratch_words + cold_words;
         // No lock is held while the jobs run: a thread of rayon's that waits for them may take up
         // another of its caller's tasks, and launch on this queue.
         let mut scratch = std::mem::take(&mut *lock(&self.idle_scratch));
@@ -57,6 +58,7 @@ impl CpuQueue {
             // SAFETY: the block is this thread's alone, and the caller answers for the arguments.
             let (memory, args) = unsafe { (block.view(), K::Args::on_cpu(args)) };
             let (team, scratch) = (Team::on_host(memory), memory.skip(HOST_TEAM_WORDS));
+            let cold = scratch.skip(scratch_words);
             // SAFETY: the check outlives the loop.
             unsafe { team.set_interrupt(&is_stopped) };
             while !is_stopped() {
@@ -66,7 +68,7 @@ impl CpuQueue {
                 }
                 let thread_end = jobs.min(first + grain);
                 for index in first..thread_end {
-                    kernel.run(&Job { index, thread_end, team, scratch }, &args);
+                    kernel.run(&Job { index, thread_end, team, scratch, cold }, &args);
                 }
             }
         };

@@ -13,8 +13,15 @@ use crate::team::{Job, JobExpand};
 pub enum LaunchShape {
     /// One unit, with no barriers and no scratch memory.
     Solo,
-    /// A cube, sized for loops of about `width` elements.
-    Team { width: usize, scratch_words: usize },
+    /// A cube, sized for loops of about `width` elements. The words are those of [`Job`]'s memories.
+    Team { width: usize, scratch_words: usize, cold_words: usize },
+}
+
+impl LaunchShape {
+    /// A team with no cold memory.
+    pub fn team(width: usize, scratch_words: usize) -> Self {
+        Self::Team { width, scratch_words, cold_words: 0 }
+    }
 }
 
 /// A `#[cube]` function of a [`Job`] and its arguments. The value holds its compile-time arguments,
@@ -69,7 +76,7 @@ impl From<usize> for Jobs {
 macro_rules! plain_kernel {
     (@shape) => { crate::backend::LaunchShape::Solo };
     (@shape $width:literal) => {
-        crate::backend::LaunchShape::Team { width: $width, scratch_words: 0 }
+        crate::backend::LaunchShape::team($width, 0)
     };
     (
         $(#[$doc:meta])*

@@ -17,6 +17,8 @@ pub const STATUS_WORDS: usize = 2;
 const SOLO_UNITS: usize = 128;
 /// Larger teams leave a GPU too few of them at a time, and do better from cached global memory.
 const SHARED_WORDS: usize = 24 << 10;
+/// A team that would take more keeps its cold memory in a buffer, so that four fit on a multiprocessor.
+const SHARED_WITH_COLD_WORDS: usize = 12 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Language {
@@ -45,7 +47,7 @@ arguments! {
     pub struct LaunchArgs {
         pub first_job: usize,
         pub end_job: usize,
-        /// Memory for each team, if it does not fit in shared memory.
+        /// What does not fit in shared memory, for each team.
         pub spill: Words,
     }
 }
@@ -58,8 +60,8 @@ pub struct Program<'a> {
     pub id: KernelId,
     pub units: usize,
     pub resident_units: usize,
-    /// Memory for each team, or `None` if a job is one unit.
-    team_words: Option<usize>,
+    /// Memory for each team, and the cold memory after it, or `None` if a job is one unit.
+    team_words: Option<(usize, usize)>,
     target: Target,
     body: Body<'a>,
 }
@@ -68,10 +70,10 @@ impl Program<'_> {
     pub fn new<K: Kernel>(kernel: K, target: Target) -> Self {
         let (units, team_words) = match kernel.shape() {
             LaunchShape::Solo => (SOLO_UNITS, None),
-            LaunchShape::Team { width, scratch_words } => {
+            LaunchShape::Team { width, scratch_words, cold_words } => {
                 // Equal passes over a long loop, rather than a last one that leaves most units idle.
                 let units = width.div_ceil(width.div_ceil(MAX_UNITS)).next_multiple_of(32);
-                (units, Some(target.planes.team_words(units) + scratch_words))
+                (units, Some((target.planes.team_words(units) + scratch_words, cold_words)))
             }
         };
         let body = Box::new(move |parameters: &mut Parameters, job| {
@@ -83,7 +85,7 @@ impl Program<'_> {
             (KernelId::new::<K>().info((kernel, target.planes)), kernel.resident_units());
         let mut program =
             Self { name: K::NAME, id, units, resident_units, team_words, target, body };
-        if program.spilled_words().is_some() {
+        if program.spilled_words().is_some() && program.shared_words() == 0 {
             // Addresses in global memory take twice the registers.
             program.resident_units = resident_units.min(768);
         }
@@ -94,9 +96,23 @@ impl Program<'_> {
         if self.team_words.is_some() { 1 } else { self.units }
     }
 
+    /// How much of a team's memory is shared memory: all of it, all but the cold memory, or none.
+    fn shared_words(&self) -> usize {
+        let (words, cold_words) = self.team_words.unwrap_or_default();
+        let fits = |words: usize, most: usize| words <= self.target.shared_words.min(most);
+        if fits(words + cold_words, SHARED_WITH_COLD_WORDS) {
+            words + cold_words
+        } else if fits(words, SHARED_WORDS) {
+            words
+        } else {
+            0
+        }
+    }
+
     /// Each team's words of [`LaunchArgs::spill`], if it needs any.
     pub fn spilled_words(&self) -> Option<usize> {
-        self.team_words.filter(|&words| words > self.target.shared_words.min(SHARED_WORDS))
+        let (words, cold_words) = self.team_words?;
+        Some(words + cold_words - self.shared_words()).filter(|&spilled| spilled > 0)
     }
 
     /// The program in `C`'s language. For WGSL, `bindings` is as in [`Parameters`].
@@ -116,16 +132,22 @@ impl Program<'_> {
         let mut parameters = Parameters::new(language, bindings);
         let launch = LaunchArgs::declare(&mut parameters);
         let (scope, is_team) = (&mut parameters.builder.scope, self.team_words.is_some());
-        let memory = match (self.spilled_words(), self.team_words) {
-            (Some(words), _) => spilled_memory::expand(scope, launch.spill, words),
-            (None, Some(words)) => {
-                let shared = scope.create_shared_array(u32::as_type(scope), words, Some(16));
+        let (words, _) = self.team_words.unwrap_or_default();
+        let spill = spilled_memory::expand(scope, launch.spill, self.spilled_words().unwrap_or(0));
+        let memory = match self.shared_words() {
+            0 => spill.clone(),
+            words => {
+                let shared = scope.create_shared_array(u32::as_type(scope), words, Some(16)).into();
                 match language {
-                    Language::Cuda => WordsExpand::wide(shared.into()),
-                    Language::Wgsl => WordsExpand::new(shared.into(), 0usize.into()),
+                    Language::Cuda => WordsExpand::wide(shared),
+                    Language::Wgsl => WordsExpand::new(shared, 0usize.into()),
                 }
             }
-            (None, None) => launch.spill,
+        };
+        let cold = if self.shared_words() == words {
+            spill
+        } else {
+            memory.clone().__expand_skip_method(scope, words.into())
         };
         let (units, spilled) =
             (if is_team { self.units } else { 1 }, self.spilled_words().is_some());
@@ -134,7 +156,10 @@ impl Program<'_> {
         let index = job_index::expand(scope, launch.first_job, is_team);
         let thread_end = cubecl::frontend::add::expand(scope, index.clone(), 1usize.into());
         parameters.end_job = (!is_team).then(|| launch.end_job.clone());
-        (self.body)(&mut parameters, JobExpand { index, thread_end, team: team.clone(), scratch });
+        (self.body)(
+            &mut parameters,
+            JobExpand { index, thread_end, team: team.clone(), scratch, cold },
+        );
         if language == Language::Wgsl {
             let status = parameters.words();
             check_driver::expand(parameters.scope(), team, status, launch.end_job, limits_loops);

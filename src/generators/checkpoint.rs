@@ -5,9 +5,7 @@ use std::f32::consts::TAU;
 
 use super::scratch::normalize;
 use super::{Context, Family, GeneratorScratch, ScratchSize};
-use crate::math::{
-    Ring, TAN_PI_8, Vec2, atan2, direction, segments_cross, small_atan, small_direction, turn,
-};
+use crate::math::{Ring, Vec2, atan2, direction, segments_cross};
 use crate::rng::Pcg;
 use crate::settings::{Param, Values, settings};
 use crate::stages::crossing::{Rule, count_crossings, mark_crossings};
@@ -41,10 +39,44 @@ impl Family for Checkpoint {
     }
 }
 
-/// Steers `path` through the checkpoints of one candidate.
+/// Under this slope and this angle, a few terms of each series are good to a millionth.
+const SLIGHT: f32 = 0.1;
+
+/// Each step waits for the last, so a walker keeps no more than it needs to steer.
+#[derive(CubeType)]
+struct Walker {
+    /// Where its checkpoint is: x ahead of it, and y to its left.
+    ahead: Vec2,
+    heading: f32,
+    steps: usize,
+}
+
+#[cube]
+impl Walker {
+    /// Where it sees the point that is `onward` from its checkpoint in the world.
+    #[inline(always)]
+    fn sees_beyond(&self, onward: Vec2) -> Vec2 {
+        let forward = direction(self.heading);
+        self.ahead.plus(Vec2::new(forward.dot(onward), forward.cross(onward)))
+    }
+
+    /// Turns by `turn`, whose direction is `turned`, and notes that in `turns`.
+    #[inline(always)]
+    fn take_step(&mut self, turn: f32, turned: Vec2, length: f32, turns: Words) {
+        let along = fma(turned.x, self.ahead.x, fma(turned.y, self.ahead.y, -length));
+        let aside = fma(turned.x, self.ahead.y, -turned.y * self.ahead.x);
+        turns.set(self.steps, turn);
+        self.ahead = Vec2::new(along, aside);
+        self.heading += turn;
+        self.steps += 1;
+    }
+}
+
+/// Steers a closed path of `count` steps through the checkpoints of one candidate, and fills `turns`
+/// with its turn at the start of each.
 #[cube]
 #[inline(always)]
-fn walk(scratch: GeneratorScratch, path: Ring, values: Values, rng: Pcg) {
+fn walk(scratch: GeneratorScratch, turns: Words, count: usize, values: Values, rng: Pcg) {
     let checkpoints = scratch.small.ring(0usize, values.whole(Checkpoint::COUNT));
     if leader() {
         let mut rng = rng;
@@ -56,50 +88,52 @@ fn walk(scratch: GeneratorScratch, path: Ring, values: Values, rng: Pcg) {
         }
     }
     checkpoints.close(scratch.team);
-    let step = checkpoints.perimeter(scratch.team, scratch.small.row(2usize)) / float(path.count);
+    let step = checkpoints.perimeter(scratch.team, scratch.small.row(2usize)) / float(count);
     if leader() {
         let (gain, rate) =
             (values.real(Checkpoint::STEER_GAIN), values.real(Checkpoint::TURN_RATE));
         let lookahead = values.real(Checkpoint::LOOKAHEAD_FRAC);
-        let mut position = checkpoints.at(0usize);
-        let mut forward = direction(atan2(checkpoints.edge(0usize).y, checkpoints.edge(0usize).x));
-        // Each step waits for the last, so it reads no memory and leaves the ring's copies for later.
+        let slight = min(SLIGHT, rate) / max(gain, 1.0);
         let mut target: usize = 1;
-        let mut checkpoint = checkpoints.at(1usize);
-        for index in 0..path.count {
-            path.xs().set(index, position.x);
-            path.ys().set(index, position.y);
-            let mut ahead = checkpoint.minus(position);
-            if ahead.length_squared() < lookahead * lookahead {
+        let first = checkpoints.edge(0usize);
+        let mut walker = Walker {
+            ahead: Vec2::new(first.length(), 0.0),
+            heading: atan2(first.y, first.x),
+            steps: 0usize.runtime(),
+        };
+        while walker.steps < count - 1 {
+            if walker.ahead.length_squared() < lookahead * lookahead {
+                walker.ahead = walker.sees_beyond(checkpoints.edge(target));
                 target = checkpoints.wrap(target + 1);
-                checkpoint = checkpoints.at(target);
-                ahead = checkpoint.minus(position);
             }
-            let (along, aside) = (forward.dot(ahead), forward.cross(ahead));
-            // Most steps turn little, and need not wait for their angles to be reduced.
-            let turned = if aside.abs() * max(gain, 1.0) < TAN_PI_8 * along {
-                small_direction(clamp(gain * small_atan(aside / along), -rate, rate))
-            } else {
-                direction(clamp(gain * atan2(aside, along), -rate, rate))
-            };
-            forward = forward.times(turned.x).moved(forward.left(), turned.y);
-            position = position.moved(forward, step);
+            let turn = clamp(gain * atan2(walker.ahead.y, walker.ahead.x), -rate, rate);
+            walker.take_step(turn, direction(turn), step, turns);
+            while (walker.ahead.y.abs() < slight * walker.ahead.x)
+                & (walker.ahead.length_squared() >= lookahead * lookahead)
+                & (walker.steps < count - 1)
+            {
+                let slope = walker.ahead.y / walker.ahead.x;
+                let square = slope * slope;
+                let turn = gain * slope * fma(square, fma(square, 0.2, -1.0 / 3.0), 1.0);
+                let square = turn * turn;
+                let cosine = fma(square, fma(square, 1.0 / 24.0, -0.5), 1.0);
+                let sine = fma(square, turn * (-1.0f32 / 6.0f32), turn);
+                walker.take_step(turn, Vec2::new(cosine, sine), step, turns);
+            }
         }
+        let home = walker.sees_beyond(checkpoints.at(0usize).minus(checkpoints.at(target)));
+        turns.set(count - 1, atan2(home.y, home.x));
     }
     scratch.team.sync();
-    path.copy_to(scratch.team, path);
 }
 
-/// Redraws `path` with its turns eased to add up to one lap, and its steps to nothing.
+/// Draws `path` with the `turns` after its first step eased to add up to one lap, and its steps to nothing.
 #[cube]
 #[inline(always)]
-fn bend_shut(scratch: GeneratorScratch, path: Ring) {
+fn bend_shut(scratch: GeneratorScratch, turns: Words, path: Ring) {
     let (team, count) = (scratch.team, path.count);
     // Each step's y takes the place of its turn.
-    let (turns, x, y) = (scratch.spare, scratch.large.row(2usize), scratch.spare);
-    for index in span(count) {
-        turns.set(index, turn(path.edge(index), path.edge(index + 1)));
-    }
+    let (x, y) = (scratch.large.row(2usize), turns);
     let easing = (TAU - team.prefix_sum(turns, count - 1)) / float(count);
     for index in span(count) {
         let step = direction(fma(float(index), easing, turns.get(index)));
@@ -155,8 +189,14 @@ pub fn draw(scratch: GeneratorScratch, values: Values, seed: u32) {
     let path = scratch.large.ring(0usize, scratch.line.count);
     let mut fewest: f32 = HUGE.runtime();
     for candidate in 0..values.whole(Checkpoint::BEST_OF_K) {
-        walk(scratch, path, values, Pcg::new(seed, 4099u32, 2741 * candidate as u32 + 1));
-        bend_shut(scratch, path);
+        walk(
+            scratch,
+            scratch.spare,
+            path.count,
+            values,
+            Pcg::new(seed, 4099u32, 2741 * candidate as u32 + 1),
+        );
+        bend_shut(scratch, scratch.spare.skip(1usize), path);
         let crossings = count_crossings(scratch.team, path, scratch.spare);
         if crossings < fewest {
             fewest = crossings;

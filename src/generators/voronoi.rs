@@ -202,12 +202,11 @@ pub fn draw(scratch: GeneratorScratch, values: Values, seed: u32) {
             }
         }
         let best = nearest.index(team);
-        if leader() {
+        if team.is_given(best) {
             anchors.put(anchor, sites.points.at(best));
             // No later anchor will want it.
             sites.radii.set(best, 1e6);
         }
-        team.sync();
     }
     anchors.close(team);
 

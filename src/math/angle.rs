@@ -8,7 +8,7 @@ use crate::team::prelude::*;
 
 /// What `FRAC_PI_2` lost when it was rounded to `f32`.
 const FRAC_PI_2_REST: f32 = (std::f64::consts::FRAC_PI_2 - FRAC_PI_2 as f64) as f32;
-pub const TAN_PI_8: f32 = std::f32::consts::SQRT_2 - 1.0;
+const TAN_PI_8: f32 = std::f32::consts::SQRT_2 - 1.0;
 
 /// `(cos angle, sin angle)`, by Taylor series about the nearest quarter turn.
 #[cube]
@@ -25,7 +25,7 @@ pub fn direction(angle: f32) -> Vec2 {
 /// Likewise, for an angle within ±π/4.
 #[cube]
 #[inline(always)]
-pub fn small_direction(angle: f32) -> Vec2 {
+fn small_direction(angle: f32) -> Vec2 {
     let square = angle * angle;
     let sine = fma(square, 1.0 / 362_880.0, -1.0 / 5040.0);
     let sine = fma(square, fma(square, sine, 1.0 / 120.0), -1.0 / 6.0);
@@ -37,7 +37,7 @@ pub fn small_direction(angle: f32) -> Vec2 {
 /// The angle of a `slope` within ±[`TAN_PI_8`].
 #[cube]
 #[inline(always)]
-pub fn small_atan(slope: f32) -> f32 {
+fn small_atan(slope: f32) -> f32 {
     let square = slope * slope;
     let series = fma(square, fma(square, -1.0 / 15.0, 1.0 / 13.0), -1.0 / 11.0);
     let series = fma(square, fma(square, series, 1.0 / 9.0), -1.0 / 7.0);

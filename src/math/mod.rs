@@ -10,7 +10,7 @@ mod vec2;
 mod vec3;
 mod vectors;
 
-pub use angle::{TAN_PI_8, atan2, direction, small_atan, small_direction, turn, wrap_angle};
+pub use angle::{atan2, direction, turn, wrap_angle};
 pub use blend::{mix, smoothstep};
 pub use finite::{FAR, finite_or_zero, is_finite};
 pub use ring::{Padding, Ring, ScratchRows};

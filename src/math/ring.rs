@@ -108,14 +108,6 @@ impl Ring {
         Ring { x: self.x.skip(places), y: self.y.skip(places), count: self.count }
     }
 
-    /// The points at which a run of edges start and end.
-    #[inline(always)]
-    pub fn ends_of(self, edges: Indices) -> (Vectors, Vectors) {
-        let (start_x, end_x) = self.xs().pairs(edges);
-        let (start_y, end_y) = self.ys().pairs(edges);
-        (Vectors { x: start_x, y: start_y }, Vectors { x: end_x, y: end_y })
-    }
-
     /// From point `index` to the next.
     #[inline(always)]
     pub fn edge(self, index: usize) -> Vec2 {
@@ -211,12 +203,8 @@ impl Ring {
 
     #[inline(always)]
     fn repeat_run(self, start: usize) {
-        let mut points = Vectors::zeros();
-        for lane in lanes() {
-            let point = self.at(start + lane);
-            points.set(lane, point);
-        }
-        self.put_run(self.count + start, points);
+        self.xs().copy_run(start, self.count + start);
+        self.ys().copy_run(start, self.count + start);
     }
 
     #[inline(always)]

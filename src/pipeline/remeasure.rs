@@ -3,7 +3,7 @@
 use super::store::store;
 use crate::backend::{Device, Kernel, LaunchShape, Queue};
 use crate::error::Result;
-use crate::math::{Padding, ScratchRows, point_at};
+use crate::math::{Padding, point_at};
 use crate::stages::Workspace;
 use crate::stages::inflate::{Strip, measure_turns};
 use crate::stages::judge::{judge_borders, judge_points};
@@ -22,9 +22,7 @@ struct Remeasure(usize);
 #[multiversion(targets = "simd")]
 fn remeasure(job: &Job, batch: BatchView, #[comptime] capacity: usize) {
     let (team, slot, count) = (job.team, job.index, batch.count(job.index));
-    let space = Workspace {
-        rows: ScratchRows::new(job.scratch, comptime!(Padding::Vectors.stride(capacity))),
-    };
+    let space = Workspace::whole(job.scratch, comptime!(Padding::Vectors.stride(capacity)));
     if count >= MIN_POINTS {
         let strip = Strip::new(space, count);
         for index in each(count) {
@@ -59,10 +57,7 @@ impl Kernel for Remeasure {
     type Args = BatchView;
 
     fn shape(self) -> LaunchShape {
-        LaunchShape::Team {
-            width: self.0,
-            scratch_words: Workspace::words(self.0, Padding::Vectors),
-        }
+        LaunchShape::team(self.0, Workspace::words(self.0, Padding::Vectors))
     }
     fn grain(self) -> usize {
         16

@@ -21,8 +21,8 @@ const SLOW_GRAINS: usize = 16;
 
 /// All that a track kernel's code depends on. Every other parameter is read as it runs.
 ///
-/// Scratch memory serves the generator first, and then as the stages' workspace. The centerline
-/// lies after the generator's, in the part of the workspace that is needed last.
+/// Scratch memory serves the generator first, and then as the workspace's early rows. Cold memory
+/// has the centerline first, and then the late rows and the gates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct KernelSpec {
     /// The bits of the generators in use.
@@ -69,26 +69,20 @@ impl KernelSpec {
         }
     }
 
-    fn line_start(self) -> usize {
-        NOTES
-            + self
-                .generator_scratch
-                .words(self.padding)
-                .max(Workspace::early_words(self.points, self.padding))
-    }
-
     fn gates_start(self) -> usize {
-        NOTES + Workspace::words(self.points, self.padding)
+        Workspace::late_words(self.points, self.padding)
     }
 
     pub fn shape(self) -> LaunchShape {
-        let scratch_words = (self.line_start() + LINE_ROWS * self.padding.stride(self.line))
+        let early_words = Workspace::early_words(self.points, self.padding);
+        let scratch_words = NOTES + self.generator_scratch.words(self.padding).max(early_words);
+        let cold_words = (LINE_ROWS * self.padding.stride(self.line))
             .max(self.gates_start() + GateRows::words(self.gates));
         // Capacity is for the rare long track. Most have under 0.7 of it, and idle units cost.
         // Most of a gate course's work is on the few beads of its route.
         let usual = if self.gates == 0 { self.points * 7 / 10 } else { self.points / 8 };
         let width = if self.is_slow() { MAX_UNITS } else { usual };
-        LaunchShape::Team { width: width.max(64), scratch_words }
+        LaunchShape::Team { width: width.max(64), scratch_words, cold_words }
     }
 
     pub fn grain(self) -> usize {
@@ -120,7 +114,7 @@ impl KernelSpec {
 #[cube]
 #[inline(always)]
 pub fn line_rows(job: &Job, #[comptime] spec: KernelSpec) -> ScratchRows {
-    ScratchRows::new(job.scratch.skip(spec.line_start()), comptime!(spec.padding.stride(spec.line)))
+    ScratchRows::new(job.cold, comptime!(spec.padding.stride(spec.line)))
 }
 
 #[cube]
@@ -142,11 +136,11 @@ pub fn scratch(job: &Job, #[comptime] spec: KernelSpec) -> GeneratorScratch {
 #[inline(always)]
 pub fn workspace(job: &Job, #[comptime] spec: KernelSpec) -> Workspace {
     let stride = comptime!(spec.padding.stride(spec.points));
-    Workspace { rows: ScratchRows::new(job.scratch.skip(NOTES), stride) }
+    Workspace::new(job.scratch.skip(NOTES), job.cold, stride)
 }
 
 #[cube]
 #[inline(always)]
 pub fn gate_rows(job: &Job, #[comptime] spec: KernelSpec) -> GateRows {
-    GateRows::new(job.scratch.skip(spec.gates_start()), spec.gates)
+    GateRows::new(job.cold.skip(spec.gates_start()), spec.gates)
 }

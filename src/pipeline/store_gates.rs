@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::backend::{Device, Given, Kernel, LaunchShape, Queue, arguments};
 use crate::error::Result;
-use crate::math::{Padding, Rotation, ScratchRows, Vec2, Vec3};
+use crate::math::{Padding, Rotation, Vec2, Vec3};
 use crate::settings::{Table, Values};
 use crate::stages::Workspace;
 use crate::stages::gates::frame::{Frame, FrameSize};
@@ -112,9 +112,7 @@ fn judge_course(job: &Job, args: &JudgeArgs, #[comptime] kernel: JudgeCourses) {
     let (team, batch, slot) = (job.team, args.batch, job.index);
     let (count, points) =
         (batch.used_rows(slot, Field::Position), batch.used_rows(slot, Field::Line));
-    let space = Workspace {
-        rows: ScratchRows::new(job.scratch, comptime!(Padding::Vectors.stride(kernel.points))),
-    };
+    let space = Workspace::whole(job.scratch, comptime!(Padding::Vectors.stride(kernel.points)));
     let gates = GateRows::new(
         job.scratch.skip(comptime!(Workspace::words(kernel.points, Padding::Vectors))),
         kernel.gates,
@@ -169,7 +167,7 @@ impl Kernel for JudgeCourses {
     fn shape(self) -> LaunchShape {
         let scratch_words =
             Workspace::words(self.points, Padding::Vectors) + GateRows::words(self.gates);
-        LaunchShape::Team { width: self.points, scratch_words }
+        LaunchShape::team(self.points, scratch_words)
     }
     fn grain(self) -> usize {
         32

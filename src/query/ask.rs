@@ -315,11 +315,7 @@ impl Kernel for Ask {
     type Args = AskArgs;
 
     fn shape(self) -> LaunchShape {
-        if self.team {
-            LaunchShape::Team { width: 32, scratch_words: 0 }
-        } else {
-            LaunchShape::Solo
-        }
+        if self.team { LaunchShape::team(32, 0) } else { LaunchShape::Solo }
     }
     fn resident_units(self) -> usize {
         // With a team each, 4,096 agents then fit on an H100 at once.

@@ -7,7 +7,7 @@
 
 use super::Workspace;
 use super::road::BEAD_SPACING;
-use super::search::{CELL, Cursor, Search, Sought};
+use super::search::{CELL, Cursor, Search, Sought, is_short};
 use crate::math::{Ring, Vec2};
 use crate::team::prelude::*;
 
@@ -23,17 +23,17 @@ const ASKEW: f32 = BEAD_SPACING * BEAD_SPACING / 3.0;
 #[cube]
 #[inline(always)]
 fn skin() -> f32 {
-    select(on_device(), 1.2f32, 1.6f32)
+    select(on_device(), 1.25f32, 1.6f32)
 }
 
 #[derive(CubeType, Clone, Copy)]
 pub struct Neighbours {
     /// The distance at which partners start to push.
     pub gap: f32,
-    /// Where the beads were when the lists were made, and their longest edge then.
+    /// Where the beads were when the lists were made, and in a ring that is not short, their longest edge then.
     anchors: Ring,
     longest_edge: f32,
-    /// A word has the first partners of two cells. Word `place` of a run is at `place * runs + run`.
+    /// Each run's list. A word has the first partners of two cells.
     words: Words,
     /// How many cells each run has.
     lengths: Words,
@@ -79,7 +79,9 @@ impl Neighbours {
     #[inline(always)]
     pub fn rebuild(&mut self, team: Team, beads: Ring) {
         beads.copy_to(team, self.anchors);
-        self.longest_edge = beads.longest_edge(team, self.lengths);
+        if !is_short(beads) {
+            self.longest_edge = beads.longest_edge(team, self.lengths);
+        }
         list_cells(self);
     }
 
@@ -101,10 +103,10 @@ impl Neighbours {
         cells <= 2 * LIST_ROWS * run_width()
     }
 
-    /// Two cells of a run, the earlier in the high half. If only one is left, it is in the low half.
+    /// Each word has two cells, the earlier in the high half. If only one is left, it is in the low half.
     #[inline(always)]
-    pub fn word(&self, run: usize, place: usize) -> u32 {
-        self.words.word(place * runs(self.anchors.count) + run)
+    pub fn list(&self, run: usize) -> Words {
+        self.words.skip(run * LIST_ROWS * run_width())
     }
 }
 
@@ -123,7 +125,7 @@ fn list_cells(neighbours: &Neighbours) {
                 while offsets.remain() {
                     word = (word << 16) | anchors.wrap(start + offsets.take()) as u32;
                     if neighbours.fits(cells + 1) {
-                        neighbours.words.set_word(cells / 2 * runs(anchors.count) + run, word);
+                        neighbours.list(run).set_word(cells / 2, word);
                     }
                     cells += 1;
                 }

@@ -78,18 +78,28 @@ pub fn bending_move(back: Vec2, ahead: Vec2, radius: f32) -> Vec2 {
     back.plus(ahead).times(clamp(fma(diameter, -0.375f32 / radius, 0.75), 0.0, 0.5))
 }
 
+/// The run that the CPU takes at a `turn` of a sweep. Each sweep starts one further on, where the last
+/// one's results have long been stored.
+#[cube]
+#[inline(always)]
+fn rotated(turn: usize, first: usize, runs: usize) -> usize {
+    select(on_device(), turn, (turn + first).min(wrapping_sub(turn + first, runs)))
+}
+
 /// Runs the sweeps on ring 0, leaving the result in ring `sweeps % 2`.
 #[cube]
 #[multiversion(targets = "simd")]
 fn sweep(team: Team, space: Workspace, count: usize, goal: Goal, sweeps: usize) {
     let mut neighbours = Neighbours::new(space, count, goal.band, goal.gap);
     let mut omega: f32 = 1.0;
+    let mut is_stale = true;
+    let mut first: usize = 0;
     team.clear_signals();
     for number in 0..sweeps {
         let beads = space.ring(number % 2, count);
         // The other ring holds the sweep before last, and takes the result.
         let next = space.ring(1 - number % 2, count);
-        if (number == 0) | team.signalled(number.max(1) - 1) {
+        if is_stale {
             neighbours.rebuild(team, beads);
         }
         let accelerated = number > PLAIN_SWEEPS;
@@ -98,7 +108,8 @@ fn sweep(team: Team, space: Workspace, count: usize, goal: Goal, sweeps: usize) 
         let strength = select(number == PLAIN_SWEEPS + 1, 0.5f32, 0.25f32 * omega);
         omega = select(accelerated, 1.0f32 / (1.0f32 - SPECTRAL_RADIUS_SQUARED * strength), 1.0f32);
         let mut leeway = Lanes::splat(0.0);
-        for run in each(runs(count)) {
+        for turn in each(runs(count)) {
+            let run = rotated(turn, first, runs(count));
             let pushes = separate(beads, &neighbours, run);
             let mut places = Vectors::zeros();
             for lane in lanes() {
@@ -118,6 +129,8 @@ fn sweep(team: Team, space: Workspace, count: usize, goal: Goal, sweeps: usize) 
             team.signal(number);
         }
         next.close(team);
+        is_stale = team.signalled(number);
+        first = rotated(1usize, first, runs(count));
     }
 }
 

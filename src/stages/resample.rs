@@ -27,6 +27,7 @@ fn mark_edges(along: Words, edges: usize, per_length: f32, points: usize, marks:
             *first = ceil_index(along.get(start + place) * per_length, points) as u32;
         }
         for (place, &first) in firsts[..count].iter().enumerate() {
+            keep_scalar();
             marks.set_word(first as usize, (start + place) as u32);
         }
     }
@@ -74,22 +75,38 @@ impl Ruler {
         low
     }
 
-    /// The edges of the run at `start`, given that of an `earlier` point, and how far along its edge
-    /// each point is, from 0 to 1.
+    /// How far along its edge `point` is, from 0 to 1, where `arcs` has the arc lengths at the edges' ends.
     #[inline(always)]
-    fn locate(self, start: usize, earlier: usize) -> (Indices, Lanes) {
-        let (mut edges, mut fractions) = (Indices::zeros(), Lanes::splat(0.0));
-        let mut edge = earlier;
-        for lane in lanes() {
-            edge = self.edge(start + lane, edge);
-            edges.set(lane, edge);
-        }
-        let (from, to) = self.along.pairs(edges);
-        for lane in lanes() {
-            let past = fma(float(start) + float(lane), self.step, -from.get(lane));
-            fractions.set(lane, clamp(past / max(to.get(lane) - from.get(lane), TINY), 0.0, 1.0));
-        }
-        (edges, fractions)
+    fn fraction(self, point: f32, arcs: &Pairs, lane: usize) -> f32 {
+        let start = arcs.get(lane, 0usize);
+        clamp(fma(point, self.step, -start) / max(arcs.get(lane, 1usize) - start, TINY), 0.0, 1.0)
+    }
+}
+
+/// An edge of a ring for each place in a run.
+#[derive(CubeType)]
+struct Edges {
+    x: Pairs,
+    y: Pairs,
+}
+
+#[cube]
+impl Edges {
+    #[inline(always)]
+    fn zeros() -> Edges {
+        Edges { x: Pairs::zeros(), y: Pairs::zeros() }
+    }
+
+    #[inline(always)]
+    fn read(&mut self, lane: usize, ring: Ring, edge: usize) {
+        self.x.read(lane, ring.xs(), edge);
+        self.y.read(lane, ring.ys(), edge);
+    }
+
+    /// The start or the end of one, for a `place` of 0 or 1.
+    #[inline(always)]
+    fn point(&self, lane: usize, #[comptime] place: usize) -> Vec2 {
+        Vec2::new(self.x.get(lane, place), self.y.get(lane, place))
     }
 }
 
@@ -108,15 +125,21 @@ pub fn space_evenly(
     let ruler = Ruler::new(along, source.count, target.count, spare);
     let mut edge: usize = 0;
     for run in each(runs(target.count)) {
-        let (edges, fractions) = ruler.locate(run * run_width(), edge);
-        let (starts, ends) = source.ends_of(edges);
+        let start = run * run_width();
+        let mut arcs = Pairs::zeros();
+        let mut edges = Edges::zeros();
+        for lane in lanes() {
+            edge = ruler.edge(start + lane, edge);
+            arcs.read(lane, along, edge);
+            edges.read(lane, source, edge);
+        }
         let mut points = Vectors::zeros();
         for lane in lanes() {
-            let point = starts.get(lane).towards(ends.get(lane), fractions.get(lane));
+            let fraction = ruler.fraction(float(start) + float(lane), &arcs, lane);
+            let point = edges.point(lane, 0usize).towards(edges.point(lane, 1usize), fraction);
             points.set(lane, point.times(factor));
         }
-        target.put_run(run * run_width(), points);
-        edge = edges.get(run_width() - 1);
+        target.put_run(start, points);
     }
     target.close(team);
 }
@@ -156,22 +179,28 @@ pub fn space_on_spline(
     let ruler = Ruler::new(along, source.count, target.count, spare);
     let mut edge: usize = 0;
     for run in each(runs(target.count)) {
-        let (edges, fractions) = ruler.locate(run * run_width(), edge);
-        let (starts, ends) = source.ends_of(edges);
-        let (start_bends, end_bends) = bends.ends_of(edges);
+        let start = run * run_width();
+        let mut arcs = Pairs::zeros();
+        let mut edges = Edges::zeros();
+        let mut bent = Edges::zeros();
+        for lane in lanes() {
+            edge = ruler.edge(start + lane, edge);
+            arcs.read(lane, along, edge);
+            edges.read(lane, source, edge);
+            bent.read(lane, bends, edge);
+        }
         let mut points = Vectors::zeros();
         for lane in lanes() {
-            let fraction = fractions.get(lane);
+            let fraction = ruler.fraction(float(start) + float(lane), &arcs, lane);
             let rest = 1.0f32 - fraction;
-            let on_chord = starts.get(lane).towards(ends.get(lane), fraction);
-            let bulge = start_bends
-                .get(lane)
+            let on_chord = edges.point(lane, 0usize).towards(edges.point(lane, 1usize), fraction);
+            let bulge = bent
+                .point(lane, 0usize)
                 .times(1.0f32 + rest)
-                .moved(end_bends.get(lane), 1.0f32 + fraction);
+                .moved(bent.point(lane, 1usize), 1.0f32 + fraction);
             points.set(lane, on_chord.moved(bulge, fraction * rest * (-1.0f32 / 6.0f32)));
         }
-        target.put_run(run * run_width(), points);
-        edge = edges.get(run_width() - 1);
+        target.put_run(start, points);
     }
     target.close(team);
 }

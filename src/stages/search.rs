@@ -10,6 +10,8 @@ use crate::team::prelude::*;
 const HOST_WINDOW: usize = 16;
 /// ...and points or edges that a GPU's unit does.
 const PROBES: usize = 4;
+/// The most offsets, or cells, that one step finds.
+const MOST_FINDS: usize = 20;
 /// The offsets that a cell spans. Its partners are at the first and the third.
 pub const CELL: usize = 4;
 
@@ -63,22 +65,30 @@ impl Cursor {
     /// `sought`. Often there are none: a plane's units stay in step by each doing as much at a time.
     #[inline(always)]
     pub fn step(&mut self, search: Search, start: usize, #[comptime] sought: Sought) -> Offsets {
-        let first = copy_of(self.from);
-        let partner = search.ring.wrap(start + first);
-        let step = if on_device() {
+        let (first, span) = (copy_of(self.from), comptime!(sought.span()).runtime());
+        let (partner, left) = (search.ring.wrap(start + first), (self.end - first) / span);
+        let step = if comptime!(sought == Sought::Cells) && is_short(search.ring) {
+            search.every_cell(start, partner, left)
+        } else if on_device() {
             search.probe(start, partner, sought)
         } else {
             search.leap(start, partner, sought)
         };
         self.from += step.passed;
-        let wanted = (1u32 << (self.end - first).min(HOST_WINDOW) as u32) - 1;
-        Offsets { first, bits: step.near & wanted }
+        Offsets { first, span, bits: step.near & ((1u32 << left.min(MOST_FINDS) as u32) - 1) }
     }
+}
+
+/// Whether a ring has so few cells that trying all of them is quicker than skipping some.
+#[cube]
+#[inline(always)]
+pub fn is_short(ring: Ring) -> bool {
+    ring.count <= 2 * CELL * MOST_FINDS
 }
 
 #[derive(CubeType, CubeTypeMut, Clone, Copy)]
 struct Step {
-    /// A bit for each offset with a find.
+    /// A bit for each offset, or each cell, with a find.
     near: u32,
     passed: usize,
 }
@@ -117,8 +127,7 @@ impl Search {
             } else {
                 others.at(partner).minus(own).length_squared() < self.reach * self.reach
             };
-            let offset = comptime!(probe * apart / sought.span() * sought.span());
-            near |= select(found, comptime!(1u32 << offset), 0u32);
+            near |= select(found, comptime!(1u32 << (probe * apart / sought.span())), 0u32);
         }
         let furthest = ring.onward((PROBES - 1) * apart).at(partner).minus(own).length();
         Step { near, passed: PROBES * apart + self.skip(self.clearance(furthest), sought) }
@@ -136,7 +145,7 @@ impl Search {
             passed = self.skip(clear, sought);
         } else {
             near = if comptime!(sought == Sought::Cells) {
-                self.near_cells(start, partner)
+                self.near_cells(start, partner, comptime!(HOST_WINDOW / CELL))
             } else {
                 self.near(start, partner)
             };
@@ -159,23 +168,36 @@ impl Search {
         nearest.below(self.reach * self.reach)
     }
 
-    /// Likewise for each cell's first step. Only every second step has a partner, so here the vector runs along
-    /// the points.
+    /// Likewise for some `cells`. Only every second step has a partner, so here the vector runs along the points.
     #[inline(always)]
-    fn near_cells(self, start: usize, partner: usize) -> u32 {
+    fn near_cells(self, start: usize, partner: usize, #[comptime] cells: usize) -> u32 {
         let mut near: u32 = 0;
-        for cell in 0..HOST_WINDOW / CELL {
-            let mut nearest = Lanes::splat(0.0);
+        #[unroll]
+        for cell in 0..cells {
+            let (others, mut nearest) = (self.ring.onward(cell * CELL), Lanes::splat(0.0));
             for lane in lanes() {
-                let (own, first) = (self.ring.at(start + lane), partner + cell * CELL + lane);
-                let (one, other) =
-                    (self.ring.at(first).minus(own), self.ring.at(first + 2).minus(own));
+                let own = self.ring.at(start + lane);
+                let one = others.at(partner + lane).minus(own);
+                let other = others.onward(2usize).at(partner + lane).minus(own);
                 nearest.set(lane, min(one.length_squared(), other.length_squared()));
             }
-            near |= select(nearest.below(self.reach * self.reach) != 0, 1u32, 0u32)
-                << (cell * CELL) as u32;
+            near |= select(nearest.below(self.reach * self.reach) != 0, 1u32 << cell as u32, 0u32);
         }
         near
+    }
+
+    /// All of so many `cells` from `partner` on, two at a time.
+    #[inline(always)]
+    fn every_cell(self, start: usize, partner: usize, cells: usize) -> Step {
+        let mut near: u32 = 0;
+        let mut cell: usize = 0;
+        let mut first = partner;
+        while cell < cells {
+            near |= self.near_cells(start, first, 2usize) << cell as u32;
+            first = self.ring.wrap(first + 2 * CELL);
+            cell += 2;
+        }
+        Step { near, passed: cells * CELL }
     }
 }
 
@@ -183,6 +205,8 @@ impl Search {
 #[derive(CubeType, Clone, Copy)]
 pub struct Offsets {
     first: usize,
+    /// The offsets from one bit to the next.
+    span: usize,
     bits: u32,
 }
 
@@ -191,7 +215,7 @@ impl Offsets {
     /// `first` plus the place of each bit.
     #[inline(always)]
     pub fn new(first: usize, bits: u32) -> Offsets {
-        Offsets { first, bits }
+        Offsets { first, span: 1, bits }
     }
 
     #[inline(always)]
@@ -201,7 +225,7 @@ impl Offsets {
 
     #[inline(always)]
     pub fn take(&mut self) -> usize {
-        let offset = self.first + self.bits.trailing_zeros() as usize;
+        let offset = self.first + self.span * self.bits.trailing_zeros() as usize;
         self.bits &= self.bits - 1;
         offset
     }

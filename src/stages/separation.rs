@@ -65,9 +65,13 @@ pub fn separate(beads: Ring, neighbours: &Neighbours, run: usize) -> Pushes {
     let (start, cells) = (run * run_width(), neighbours.cells(run));
     let mut pushes = Pushes::new(neighbours.gap);
     if neighbours.fits(cells) {
-        for place in 0..cells.div_ceil(2) {
-            let word = neighbours.word(run, place);
-            pushes.add_cell(beads, start, (word >> 16) as usize, 2 * place + 1 < cells);
+        let mut left = cells as i32;
+        let mut place: usize = 0;
+        while left > 0 {
+            let word = neighbours.list(run).word(place);
+            pushes.add_cell(beads, start, (word >> 16) as usize, left > 1);
+            left -= 2;
+            place += 1;
             pushes.add_cell(beads, start, (word & 0xffff) as usize, true);
         }
     } else {
@@ -88,7 +92,7 @@ pub fn separate(beads: Ring, neighbours: &Neighbours, run: usize) -> Pushes {
 mod tests {
     use super::*;
     use crate::backend::HostWords;
-    use crate::math::{Padding, ScratchRows, direction};
+    use crate::math::{Padding, direction};
     use crate::stages::Workspace;
     use crate::team::HOST_TEAM_WORDS;
 
@@ -100,9 +104,9 @@ mod tests {
             let words = HostWords::zeroed(words).unwrap();
             // SAFETY: there is room for a workspace, and nothing else uses the words.
             let memory = unsafe { words.view() };
-            let rows =
-                ScratchRows::new(memory.skip(HOST_TEAM_WORDS), Padding::Vectors.stride(count));
-            let (team, space) = (Team::on_host(memory), Workspace { rows });
+            let space =
+                Workspace::whole(memory.skip(HOST_TEAM_WORDS), Padding::Vectors.stride(count));
+            let team = Team::on_host(memory);
             let beads = space.ring(0, count);
             for index in 0..count {
                 let angle = std::f32::consts::TAU * float(index) / float(count);

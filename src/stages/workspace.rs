@@ -6,38 +6,54 @@ use crate::team::prelude::*;
 
 const RINGS: usize = 3;
 const SPARE: usize = 2 * RINGS;
-/// The neighbour lists while beads relax, then what is known of each output point.
-const LISTS: usize = SPARE + 1;
+const EARLY_ROWS: usize = SPARE + 1;
 
 /// Three rings, a spare row and a few named ones.
 #[derive(CubeType, Clone, Copy)]
 pub struct Workspace {
-    pub rows: ScratchRows,
+    /// The rows that are written while the centerline is still needed.
+    early: ScratchRows,
+    /// The neighbour lists while beads relax, then what is known of each output point.
+    late: ScratchRows,
 }
 
 impl Workspace {
     /// The memory for roads of up to `points` beads or output points.
     pub const fn words(points: usize, padding: Padding) -> usize {
-        (LISTS + LIST_ROWS) * padding.stride(points)
+        Self::early_words(points, padding) + Self::late_words(points, padding)
     }
 
-    /// The part of it that is written while the centerline is still needed.
     pub const fn early_words(points: usize, padding: Padding) -> usize {
-        LISTS * padding.stride(points)
+        EARLY_ROWS * padding.stride(points)
+    }
+
+    pub const fn late_words(points: usize, padding: Padding) -> usize {
+        LIST_ROWS * padding.stride(points)
     }
 }
 
 #[cube]
 impl Workspace {
     #[inline(always)]
+    pub fn new(early: Words, late: Words, stride: usize) -> Workspace {
+        Workspace { early: ScratchRows::new(early, stride), late: ScratchRows::new(late, stride) }
+    }
+
+    /// In one piece of memory.
+    #[inline(always)]
+    pub fn whole(memory: Words, stride: usize) -> Workspace {
+        Workspace::new(memory, memory.skip(EARLY_ROWS * stride), stride)
+    }
+
+    #[inline(always)]
     pub fn ring(self, number: usize, count: usize) -> Ring {
-        self.rows.ring(number, count)
+        self.early.ring(number, count)
     }
 
     /// A row that any stage may overwrite.
     #[inline(always)]
     pub fn spare(self) -> Words {
-        self.rows.row(SPARE)
+        self.early.row(SPARE)
     }
 
     /// Likewise, except during the sweeps and while the widths are needed.
@@ -48,32 +64,32 @@ impl Workspace {
 
     #[inline(always)]
     pub fn lists(self) -> Words {
-        self.rows.row(LISTS)
+        self.late.row(0usize)
     }
 
     #[inline(always)]
     pub fn arc_length(self) -> Words {
-        self.rows.row(LISTS)
+        self.late.row(0usize)
     }
 
     #[inline(always)]
     pub fn curvature(self) -> Words {
-        self.rows.row(LISTS + 1)
+        self.late.row(1usize)
     }
 
     /// The signed angle by which the centerline turns at each point.
     #[inline(always)]
     pub fn turn(self) -> Words {
-        self.rows.row(LISTS + 2)
+        self.late.row(2usize)
     }
 
     #[inline(always)]
     pub fn left_width(self) -> Words {
-        self.rows.row(LISTS + 3)
+        self.late.row(3usize)
     }
 
     #[inline(always)]
     pub fn right_width(self) -> Words {
-        self.rows.row(LISTS + 4)
+        self.late.row(4usize)
     }
 }

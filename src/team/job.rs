@@ -14,4 +14,6 @@ pub struct Job {
     pub team: Team,
     /// Memory that this job has to itself. It starts with whatever the last job left.
     pub scratch: Words,
+    /// More of it, for what is used less. A GPU that is short of shared memory keeps this in a buffer.
+    pub cold: Words,
 }

@@ -9,6 +9,7 @@ mod interrupt;
 mod job;
 mod least;
 mod loops;
+mod pairs;
 mod reduce;
 mod run;
 mod scalar;
@@ -27,7 +28,8 @@ pub mod prelude {
     pub use super::interrupt::is_interrupted;
     pub use super::least::Least;
     pub use super::loops::{each, each_of, keep_scalar, leader, on_device, span};
-    pub use super::run::{Indices, Lanes, is_among, lanes, run_width, runs};
+    pub use super::pairs::Pairs;
+    pub use super::run::{Lanes, is_among, lanes, run_width, runs};
     pub use super::scalar::{
         HUGE, TINY, ceil_index, clamp, copy_of, float, floor_index, fma, max, min, rsqrt,
         wrapping_add, wrapping_mul, wrapping_sub,

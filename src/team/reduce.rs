@@ -93,7 +93,7 @@ pub struct Team {
     /// A multiple of 32, or 1 on the CPU and where a job is one unit.
     #[cube(comptime)]
     pub(crate) units: usize,
-    /// The scratch memory is a global buffer, because it does not fit in shared memory.
+    /// Some of the memory is in a global buffer, because it does not fit in shared memory.
     #[cube(comptime)]
     pub(crate) spilled: bool,
     #[cube(comptime)]
@@ -188,6 +188,12 @@ impl Team {
     #[inline(always)]
     pub fn lane_index(self, lane: usize) -> usize {
         if on_device() & comptime!(self.units > 1) { unit() } else { lane }
+    }
+
+    /// Whether `each` gives element `index` to this unit, which may then write it without a barrier.
+    #[inline(always)]
+    pub fn is_given(self, index: usize) -> bool {
+        index % comptime!(self.units) == unit()
     }
 
     /// Like `leader`, and also true where a job is one unit.
@@ -376,20 +382,32 @@ impl Team {
 #[inline(always)]
 fn scan(_: Team, row: Words, count: usize) -> f32 {
     const STEP: usize = 8;
-    let mut total = 0.0;
-    for start in (0..count / STEP).map(|step| step * STEP) {
-        keep_scalar();
-        let values: [f64; STEP] = from_fn(|place| row.get(start + place).into());
-        let spread = |sums: [f64; STEP], by: usize| -> [f64; STEP] {
-            from_fn(|place| sums[place] + if place < by { 0.0 } else { sums[place - by] })
-        };
-        let sums = spread(spread(spread(values, 1), 2), 4);
-        for place in 0..STEP {
-            row.set(start + place, (total + (sums[place] - values[place])) as f32);
+    let (mut total, mut done) = (0.0, 0);
+    if count >= 4 * STEP {
+        let mut sums: [f64; STEP] = from_fn(|place| {
+            let before = total;
+            total += f64::from(row.get(place));
+            before
+        });
+        // Each sum moves on by the elements that it steps over, so that all move as one vector.
+        // The compiler would share the loads that overlap, and then not vectorize them.
+        let shifted: [Words; STEP] = std::hint::black_box(from_fn(|later| row.skip(later)));
+        while done + 2 * STEP <= count {
+            let over = |place, later: usize| f64::from(shifted[later].get(done + place));
+            let four = |place, later| {
+                (over(place, later) + over(place, later + 1))
+                    + (over(place, later + 2) + over(place, later + 3))
+            };
+            let next = from_fn(|place| sums[place] + (four(place, 0) + four(place, 4)));
+            keep_scalar();
+            for (place, sum) in sums.iter().enumerate() {
+                row.set(done + place, *sum as f32);
+            }
+            (sums, done) = (next, done + STEP);
         }
-        total += sums[STEP - 1];
+        total = sums[0];
     }
-    for index in count / STEP * STEP..count {
+    for index in done..count {
         let value = f64::from(row.get(index));
         row.set(index, total as f32);
         total += value;

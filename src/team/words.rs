@@ -3,7 +3,7 @@
 use cubecl::prelude::*;
 
 use super::loops::keep_scalar;
-use super::run::{HOST_LANES, Indices, IndicesExpand, Lanes, LanesExpand};
+use super::run::{HOST_LANES, Lanes, LanesExpand};
 
 /// Words from some address on, read as floats or as integers.
 ///
@@ -83,20 +83,18 @@ impl Words {
         }
     }
 
-    /// The float at each of the `indices`, and the one after it.
+    /// The words at `index` and after it. Being volatile, several such reads never become a gather.
     #[inline(always)]
-    pub fn pairs(self, indices: Indices) -> (Lanes, Lanes) {
-        let pairs: [u64; HOST_LANES] = std::array::from_fn(|lane| unsafe {
-            self.address(indices.get(lane), 2).cast::<u64>().read_unaligned()
-        });
-        // Through memory, the compiler parts them by two shuffles, and not one at a time.
-        let pairs: &[[f32; 2]; HOST_LANES] = bytemuck::cast_ref(std::hint::black_box(&pairs));
-        let (mut first, mut second) = (Lanes::splat(0.0), Lanes::splat(0.0));
-        for (lane, pair) in pairs.iter().enumerate() {
-            first.set(lane, pair[0]);
-            second.set(lane, pair[1]);
-        }
-        (first, second)
+    pub(super) fn pair(self, index: usize) -> u64 {
+        #[repr(C, packed(4))]
+        struct Pair(u64);
+        unsafe { self.address(index, 2).cast::<Pair>().read_volatile().0 }
+    }
+
+    /// Repeats the run at `from` at `to`.
+    #[inline(always)]
+    pub fn copy_run(self, from: usize, to: usize) {
+        unsafe { self.address(from, HOST_LANES).copy_to(self.address(to, HOST_LANES), HOST_LANES) }
     }
 
     /// Writes a whole run from `index` on.
@@ -179,18 +177,9 @@ impl WordsExpand {
 
     pub fn __expand_prefetch_method(self, _: &mut Scope, _: Index) {}
 
-    pub fn __expand_pairs_method(
-        self,
-        scope: &mut Scope,
-        indices: IndicesExpand,
-    ) -> (LanesExpand, LanesExpand) {
-        let index = indices.__expand_get_method(scope, 0usize.into());
-        let pair = self.__expand_skip_method(scope, index);
-        let [first, second] = [0usize, 1].map(|place| {
-            let value = pair.clone().__expand_get_method(scope, place.into());
-            Lanes::__expand_splat(scope, value)
-        });
-        (first, second)
+    pub fn __expand_copy_run_method(self, scope: &mut Scope, from: Index, to: Index) {
+        let word = self.clone().__expand_word_method(scope, from);
+        self.__expand_set_word_method(scope, to, word);
     }
 
     pub fn __expand_set_run_method(self, scope: &mut Scope, index: Index, run: LanesExpand) {

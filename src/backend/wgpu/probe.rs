@@ -40,7 +40,7 @@ impl Kernel for Probe {
     type Args = ProbeArgs;
 
     fn shape(self) -> LaunchShape {
-        LaunchShape::Team { width: COUNT, scratch_words: 2 * COUNT }
+        LaunchShape::team(COUNT, 2 * COUNT)
     }
     fn grain(self) -> usize {
         1

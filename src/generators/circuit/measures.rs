@@ -71,6 +71,7 @@ pub struct OutlineMeasures {
     pub perimeter: f32,
     pub area: f32,
     pub corners: f32,
+    /// Only fingers need it, so it is 0 once the outline is long enough.
     pub middle: Vec2,
 }
 
@@ -96,14 +97,10 @@ impl OutlineMeasures {
         }
         let corners = scratch.team.sum(spare, outline.count);
         let area = outline.signed_area(scratch.team, spare);
-        OutlineMeasures {
-            outline,
-            lengths,
-            bends,
-            perimeter,
-            area,
-            corners,
-            middle: outline.mean(scratch.team),
+        let mut middle = Vec2::new(0.0, 0.0);
+        if targets.is_short(perimeter) {
+            middle = outline.mean(scratch.team);
         }
+        OutlineMeasures { outline, lengths, bends, perimeter, area, corners, middle }
     }
 }

@@ -81,7 +81,7 @@ pub fn grow(scratch: GeneratorScratch, targets: CircuitTargets, seed: u32) -> Ri
         let measures = OutlineMeasures::of(scratch, scratch.small.ring(ring, vertices), targets);
         let missing = targets.corners - measures.corners;
         // If fingers keep failing, the lap gets its length by scaling instead.
-        let folding = (measures.perimeter < 0.93f32 * targets.perimeter) & (misses < MISSES / 2);
+        let folding = targets.is_short(measures.perimeter) & (misses < MISSES / 2);
         let complete = !folding & (missing <= 0.0);
         if (complete & (bows == 0)) | (misses == MISSES) | (count + MOST_ADDED > MAX_VERTICES) {
             break;

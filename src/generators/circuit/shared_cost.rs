@@ -46,6 +46,7 @@ fn is_neither(point: Vec2, a: Vec2, b: Vec2) -> bool {
 /// From 0 to 1, how closely the new edge `ab` runs back alongside one of the first `count` edges of
 /// `others`, leaving out edge `gone`. `HUGE` if it crosses one, or if `b` or the start of one comes
 /// too near the other edge; over a whole detour, that tests every vertex against every edge.
+/// Otherwise it is 0, unless it `is_scored`.
 #[cube]
 #[inline(always)]
 fn alongside(
@@ -55,14 +56,16 @@ fn alongside(
     count: usize,
     gone: usize,
     targets: CircuitTargets,
+    #[comptime] is_scored: bool,
 ) -> f32 {
     let (own, middle) = (b.minus(a), a.towards(b, 0.5));
     let per_own = 1.0f32 / own.length_squared();
     let (gap, near) = (targets.gap * targets.gap, 0.0025f32 * targets.lap * targets.lap);
     let mut closest = Lanes::splat(0.0);
     for run in 0..runs(count) {
+        let start = run * run_width();
         for lane in lanes() {
-            let index = run * run_width() + lane;
+            let index = start + lane;
             let (p, q) = (others.at(index), others.after(index));
             let other = q.minus(p);
             let per_other = 1.0f32 / max(other.length_squared(), 1e-12);
@@ -74,8 +77,10 @@ fn alongside(
             let parallel = parallel * parallel;
             let score =
                 parallel * parallel * near / (near + distance_squared(middle, p, other, per_other));
-            let counts = ((index as u32) < count as u32) & (index as u32 != gone as u32);
-            let score = select(counts, select(blocked, HUGE, score), 0.0f32);
+            let counts =
+                is_among(start, lane, count) & (lane as u32 != wrapping_sub(gone, start) as u32);
+            let score =
+                select(counts, select(blocked, HUGE, select(is_scored, score, 0.0f32)), 0.0f32);
             closest.set(lane, max(score, closest.get(lane)));
         }
     }
@@ -94,8 +99,7 @@ pub fn shared_cost(
     number: usize,
     spare: Words,
 ) -> f32 {
-    let (old, own) =
-        (Polyline { x: outline.xs(), y: outline.ys() }, spare.skip(number * POLYLINE_WORDS));
+    let own = spare.skip(number * POLYLINE_WORDS);
     let new = Polyline { x: own, y: own.skip(MOST_ADDED + 2) };
     #[unroll]
     for vertex in 0..MOST_ADDED + 2 {
@@ -103,7 +107,26 @@ pub fn shared_cost(
         new.x.set(vertex, point.x);
         new.y.set(vertex, point.y);
     }
-    let edges = floor_index(candidates.added(number), MOST_ADDED) + 1;
+    let (edges, gone) =
+        (floor_index(candidates.added(number), MOST_ADDED) + 1, candidates.edge(number));
+    if request.shape == FINGER {
+        cost_of_edges(new, edges, outline, gone, targets, true)
+    } else {
+        cost_of_edges(new, edges, outline, gone, targets, false)
+    }
+}
+
+#[cube]
+#[inline(always)]
+fn cost_of_edges(
+    new: Polyline,
+    edges: usize,
+    outline: Ring,
+    gone: usize,
+    targets: CircuitTargets,
+    #[comptime] is_finger: bool,
+) -> f32 {
+    let old = Polyline { x: outline.xs(), y: outline.ys() };
     let mut beside: f32 = 0.0;
     let mut total: f32 = 0.0;
     let mut clear = true;
@@ -111,8 +134,8 @@ pub fn shared_cost(
     while clear & (edge < edges) {
         let (a, b) = (new.at(edge), new.after(edge));
         let score = max(
-            alongside(a, b, old, outline.count, candidates.edge(number), targets),
-            alongside(a, b, new, edges, edge, targets),
+            alongside(a, b, old, outline.count, gone, targets, is_finger),
+            alongside(a, b, new, edges, edge, targets, is_finger),
         );
         let length = b.minus(a).length();
         clear = score < HUGE;
@@ -120,5 +143,5 @@ pub fn shared_cost(
         total += length;
         edge += 1;
     }
-    select(clear, select(request.shape == FINGER, 2.0f32 * (1.0f32 - beside / total), 0.0f32), HUGE)
+    select(clear, select(is_finger, 2.0f32 * (1.0f32 - beside / total), 0.0f32), HUGE)
 }

@@ -65,6 +65,12 @@ pub struct CircuitTargets {
 
 #[cube]
 impl CircuitTargets {
+    /// Whether an outline with this perimeter is still to be folded.
+    #[inline(always)]
+    pub fn is_short(self, perimeter: f32) -> bool {
+        perimeter < 0.93f32 * self.perimeter
+    }
+
     /// For a centerline of `points` points.
     #[inline(always)]
     pub fn sample(values: Values, seed: u32, points: usize) -> CircuitTargets {

@@ -214,10 +214,7 @@ impl Kernel for PlanLines {
     fn shape(self) -> LaunchShape {
         // One unit does most of the work, so small teams keep more of a GPU busy.
         let width = (self.rows / 8).clamp(32, 128);
-        LaunchShape::Team {
-            width,
-            scratch_words: LineRows::words(self.rows, self.hilly, self.padding),
-        }
+        LaunchShape::team(width, LineRows::words(self.rows, self.hilly, self.padding))
     }
     fn resident_units(self) -> usize {
         512
