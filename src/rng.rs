@@ -7,7 +7,8 @@ use crate::team::prelude::*;
 #[inline(always)]
 pub fn hash(x: u32) -> u32 {
     let mixed = wrapping_add(wrapping_mul(x, 747_796_405u32), 2_891_336_453u32);
-    let word = wrapping_mul((mixed >> ((mixed >> 28) + 4)) ^ mixed, 277_803_737u32);
+    // Two shifts that start together are quicker than a shift by a sum.
+    let word = wrapping_mul(((mixed >> 4) >> (mixed >> 28)) ^ mixed, 277_803_737u32);
     (word >> 22) ^ word
 }
 

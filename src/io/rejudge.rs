@@ -8,8 +8,9 @@ use half::f16;
 use crate::pipeline::{judged_courses, remeasured};
 use crate::{Defects, Element, Field, Result, Track, Tracks};
 
-/// Tracks that are judged at a time.
-const CHUNK: usize = 1024;
+/// Tracks are judged in copies of about so many words, which stay in the caches, but of no fewer tracks.
+const CHUNK_WORDS: usize = 1 << 18;
+const CHUNK_TRACKS: usize = 128;
 /// The fraction of a lap by which rounding alone moves a length, in `f32` and in `f16`.
 const SINGLE_ERROR: f32 = 2e-4;
 const HALF_ERROR: f32 = 1e-2;
@@ -34,7 +35,8 @@ pub fn rounded(tracks: &Tracks) -> Result<Tracks> {
 pub fn rejudged(tracks: Tracks) -> Result<Tracks> {
     // For each track that changes, the new words of the fields that do.
     let mut changes: BTreeMap<usize, Vec<(Field, Vec<u32>)>> = BTreeMap::new();
-    for indices in Vec::from_iter(0..tracks.len()).chunks(CHUNK) {
+    let chunk = tracks.layout().most_tracks(CHUNK_WORDS).max(CHUNK_TRACKS);
+    for indices in Vec::from_iter(0..tracks.len()).chunks(chunk) {
         let fresh = if tracks.has_gates() { judged_courses } else { remeasured }(&tracks, indices)?;
         for (stored, again) in indices.iter().flat_map(|&index| tracks.get(index)).zip(fresh.iter())
         {

@@ -17,8 +17,9 @@ pub(crate) struct TracksState {
     capacity: usize,
     hilly: bool,
     gates: usize,
-    /// The fields, end to end.
-    words: ByteBuf,
+    /// The fields, end to end. Of a field with rows, each track has only those in use, after a word with
+    /// their size in words.
+    pub words: ByteBuf,
     /// As in an `.npz` file.
     config_changes: Vec<String>,
     config_index: Vec<u32>,
@@ -27,46 +28,57 @@ pub(crate) struct TracksState {
 impl TracksState {
     pub fn of(tracks: &Tracks, config: &Config) -> Self {
         let Layout { capacity, hilly, gates, .. } = tracks.layout();
-        let fields =
-            tracks.fields().map(|field| bytemuck::cast_slice::<_, u8>(tracks.words(field)));
+        let mut words = Vec::new();
+        for field in tracks.fields() {
+            let Some(counter) = field.counted_by() else {
+                words.extend_from_slice(bytemuck::cast_slice(tracks.words(field)));
+                continue;
+            };
+            for (index, &count) in tracks.words(counter).iter().enumerate() {
+                let rows = tracks.of_track(field, index);
+                let used = &rows[..rows.len().min(count as usize * field.words())];
+                words.extend((used.len() as u32).to_ne_bytes());
+                words.extend_from_slice(bytemuck::cast_slice(used));
+            }
+        }
         let (mut config_changes, mut config_index) = (Vec::new(), Vec::new());
         for alike in stored::config_changes(tracks, config).chunk_by(|a, b| a == b) {
             config_index.extend(alike.iter().map(|_| config_changes.len() as u32));
             config_changes.push(alike[0].to_string());
         }
-        Self {
-            capacity,
-            hilly,
-            gates,
-            words: Vec::from_iter(fields).concat().into(),
-            config_changes,
-            config_index,
-        }
+        Self { capacity, hilly, gates, words: words.into(), config_changes, config_index }
     }
 
     /// The tracks, checked but not judged again.
     pub fn tracks(&self, config: &Config) -> Result<Tracks> {
+        self.tracks_of(&self.words, config)
+    }
+
+    /// Likewise, where its words were kept apart.
+    pub fn tracks_of(&self, mut bytes: &[u8], config: &Config) -> Result<Tracks> {
         let Self { capacity, hilly, gates, .. } = *self;
         let layout = Layout { tracks: self.config_index.len(), capacity, hilly, gates };
-        let read = || {
+        let foreign = || Fault::new("they come from another version of hairpin");
+        let mut read = || {
             stored::check_rows(layout)?;
-            let words = layout.fields().map(|field| layout.range(field, 0..layout.tracks).len());
             let changes =
                 self.config_index.iter().map(|&index| self.config_changes.get(index as usize));
-            let changes: Option<Vec<_>> = changes.collect();
-            let Some(changes) = changes.filter(|_| self.words.len() == 4 * words.sum::<usize>())
-            else {
-                return Err(Fault::new("they come from another version of hairpin"));
+            let changes: Vec<_> = changes.collect::<Option<_>>().ok_or_else(foreign)?;
+            let configs = stored::configs(config, changes.into_iter().map(String::as_str))?;
+            let mut take = |words: &mut [u32]| {
+                bytes.read_exact(bytemuck::cast_slice_mut(words)).map_err(|_| foreign())
             };
-            let mut rest = &self.words[..];
-            stored::unjudged(
-                layout,
-                stored::configs(config, changes.into_iter().map(String::as_str))?,
-                |_, words| {
-                    rest.read_exact(bytemuck::cast_slice_mut(words))
-                        .map_err(|error| Fault::new(error.to_string()))
-                },
-            )
+            let tracks = stored::unjudged(layout, configs, |field, words| {
+                if field.counted_by().is_none() {
+                    return take(words);
+                }
+                words.chunks_mut(layout.rows(field) * field.words()).try_for_each(|rows| {
+                    let mut used = [0];
+                    take(&mut used)?;
+                    take(rows.get_mut(..used[0] as usize).ok_or_else(foreign)?)
+                })
+            })?;
+            if bytes.is_empty() { Ok(tracks) } else { Err(foreign()) }
         };
         read().map_err(|fault| {
             Error::Input(format!("the saved tracks cannot be restored: {}", fault.cause))

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use pyo3::exceptions::PyAttributeError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::PyBytes;
 
 use super::array::Array;
 use super::config::{Config, Device};
@@ -217,18 +218,30 @@ impl Tracks {
         Self::upload(py, &work(py, || join(&parts, |_| 1.0))?, &config.0, &device)
     }
 
-    fn save_state<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        to_python(
-            py,
-            &self.with_config(py, |tracks, config| {
-                Ok(TracksState::of(&tracks.download()?, config))
-            })?,
-        )
+    /// Its words come apart from the rest, so that `restore` can read them where they are.
+    fn save_state<'py>(
+        &self,
+        py: Python<'py>,
+    ) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyBytes>)> {
+        let mut state = self
+            .with_config(py, |tracks, config| Ok(TracksState::of(&tracks.download()?, config)))?;
+        let words = PyBytes::new(py, &std::mem::take(&mut state.words));
+        Ok((to_python(py, &state)?, words))
     }
 
     #[staticmethod]
-    fn restore(state: &Bound<PyAny>, config: &Config, device: &Device) -> PyResult<Self> {
+    fn restore(
+        state: &Bound<PyAny>,
+        words: &[u8],
+        config: &Config,
+        device: &Device,
+    ) -> PyResult<Self> {
         let (py, state) = (state.py(), from_python::<TracksState>(state)?);
-        Self::upload(py, &work(py, || rejudged(state.tracks(&config.0)?))?, &config.0, device)
+        Self::upload(
+            py,
+            &work(py, || rejudged(state.tracks_of(words, &config.0)?))?,
+            &config.0,
+            device,
+        )
     }
 }

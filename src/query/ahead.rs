@@ -3,7 +3,7 @@
 use super::answers::{AnswerRow, Output};
 use super::lap::{EdgePoint, Lap};
 use super::pose::Pose;
-use crate::math::{Vec2, mix};
+use crate::math::{Vec2, mix, put_point};
 use crate::team::prelude::*;
 
 /// The grade from the point before the one at `index` to the point after it.
@@ -38,11 +38,15 @@ pub fn look_ahead(
     answers: AnswerRow,
     #[comptime] ground: bool,
 ) {
+    let (points, widths) = (answers.row(Output::AheadPoints), answers.row(Output::AheadWidths));
+    let curvature = answers.row(Output::AheadCurvature);
     for index in each(answers.len(Output::AheadCurvature)) {
         let place = lap.along.point_at_arc(arc + distances.get(index));
-        answers.set_pair(Output::AheadPoints, index, pose.local(lap.center.point(place)));
-        answers.set_pair(Output::AheadWidths, index, lap.widths(place));
-        answers.row(Output::AheadCurvature).set(index, lap.between(lap.curvature, place));
+        let (point, sides) = (lap.center.point(place), lap.widths(place));
+        let bend = lap.between(lap.curvature, place);
+        put_point(points, index, pose.local(point));
+        put_point(widths, index, sides);
+        curvature.set(index, bend);
         if ground {
             let slopes = grade_and_bank(lap, place);
             answers.row(Output::AheadGrade).set(index, slopes.x);

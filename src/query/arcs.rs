@@ -58,23 +58,51 @@ impl ArcLengths {
     /// Starts the CPU loading so many `points` of a `field` round `arc`, each `width` words long.
     #[inline(always)]
     pub fn prefetch_round(self, arc: f32, points: usize, field: Words, width: usize) {
-        let behind = arc * self.density - 0.5f32 * float(points);
-        let first =
-            floor_index(behind + select(behind < 0.0, float(self.count), 0.0f32), self.count);
+        let middle = floor_index(arc * self.density, self.count);
+        self.prefetch_from(middle, points / 2, points / 2, field, width);
+    }
+
+    /// Likewise, for so many points `before` and `after` the one at `index`.
+    #[inline(always)]
+    pub fn prefetch_from(
+        self,
+        index: usize,
+        before: usize,
+        after: usize,
+        field: Words,
+        width: usize,
+    ) {
+        let first = (index + select(index < before, self.count, 0usize)).max(before) - before;
+        let points = (before + after).min(self.count);
         // The rest lies past the start line.
-        let before = points.min(self.count - first);
-        field.skip(width * first).prefetch(width * before);
-        field.prefetch(width * (points - before));
+        let to_line = points.min(self.count - first);
+        field.skip(width * first).prefetch(width * to_line);
+        field.prefetch(width * (points - to_line));
     }
 
     /// The place at any arc length.
     #[inline(always)]
     pub fn point_at_arc(self, arc: f32) -> EdgePoint {
-        let wanted = self.wrap(arc);
+        let mut wanted = arc;
+        if (arc < 0.0) | (arc >= self.length) {
+            wanted = self.wrap(arc);
+        }
+        // Even spacing nearly always puts it in the first edge tried.
+        let mut edge = floor_index(wanted * self.density, self.count - 1);
+        if (self.arcs.get(edge) > wanted) | (self.arc_at(edge + 1) <= wanted) {
+            edge = self.search(wanted, edge);
+        }
+        let start = self.arc_at(edge);
+        let fraction = (wanted - start) / max(self.arc_at(edge + 1) - start, TINY);
+        EdgePoint { edge: copy_of(edge), fraction: clamp(fraction, 0.0, 1.0) }
+    }
+
+    /// The edge at an arc length in [0, length). It tries those beside `near`, and then bisects.
+    #[inline(always)]
+    fn search(self, wanted: f32, near: usize) -> usize {
         let mut low: usize = 0;
         let mut high = self.count;
-        // Even spacing puts it in the first edge tried or the one beside it. Otherwise, bisect.
-        let mut probe = floor_index(wanted * self.density, self.count - 1);
+        let mut probe = copy_of(near);
         let mut tries: u32 = 0;
         while high - low > 1 {
             if self.arcs.get(probe) <= wanted {
@@ -89,9 +117,6 @@ impl ArcLengths {
                 probe = (low + high) / 2;
             }
         }
-        let edge = low;
-        let start = self.arc_at(edge);
-        let fraction = (wanted - start) / max(self.arc_at(edge + 1) - start, TINY);
-        EdgePoint { edge, fraction: clamp(fraction, 0.0, 1.0) }
+        low
     }
 }

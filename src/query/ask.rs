@@ -2,14 +2,14 @@
 
 use super::ahead::look_ahead;
 use super::answers::{AnswerRow, DIRECTORY_WORDS, Output};
-use super::collide::{PlacedBody, collide};
+use super::collide::{BodySearch, Collision, PlacedBody, collide_with};
 use super::coordinates::road_coordinates;
 use super::discs::DiscRows;
-use super::edge_search::is_searched_whole;
+use super::edge_search::{EdgeSearch, is_searched_whole};
 use super::ground::answer_ground;
 use super::lap::{EdgePoint, Lap, nearest_fraction};
 use super::line::LineView;
-use super::localize::{Nearest, guess_edge};
+use super::localize::{Nearest, PointSearch, guess_edge};
 use super::pose::{Pose, all_finite, copy_pose};
 use super::progress::{Location, MEMORY_WORDS, advance};
 use super::rays::{Scan, cast_rays, find_cell};
@@ -155,7 +155,7 @@ fn answer_place(
         answers.set(Output::LeftDistance, left);
         answers.set(Output::RightDistance, right);
         if answers.wants(Output::HeadingError) {
-            answers.set(Output::HeadingError, turn(lap.center.tangent(foot.place), pose.forward));
+            answers.set(Output::HeadingError, turn(lap.center.bearing(foot.place), pose.forward));
         }
         if answers.wants(Output::Gain) {
             let (memory, room) = (args.memory.skip(answers.agent * MEMORY_WORDS), min(left, right));
@@ -169,9 +169,8 @@ fn answer_place(
 
 #[cube]
 #[inline(always)]
-fn answer_body(team: Team, args: &AskArgs, lap: Lap, pose: Pose, near: usize, answers: AnswerRow) {
+fn answer_body(team: Team, args: &AskArgs, collision: Collision, pose: Pose, answers: AnswerRow) {
     let half = args.agents.half();
-    let collision = collide(team, lap, PlacedBody { pose, half, near });
     let mut least = collision.clearance;
     if answers.wants(Output::DiscClearance) {
         let discs = args.discs.of_track(answers.agent / args.agents.per_track);
@@ -234,16 +233,39 @@ fn answer(
     let mut near: usize = 0;
     if is_searched | body {
         near = first_edge(team, args, lap, pose.position, answers.agent);
-    }
-    if is_searched {
-        let nearest = Nearest::find(team, lap, pose.position, near, localize);
-        near = nearest.center;
-        if is_placed & team.is_led_here() {
-            answer_place(args, lap, row, pose, nearest, answers);
+        // One search serves both, since each of its steps waits for the last.
+        let placed = PlacedBody { pose, half: args.agents.half(), near: copy_of(near) };
+        let mut of_point = PointSearch::new(localize);
+        let mut of_body = BodySearch::new();
+        let mut search = EdgeSearch::new(team, lap, near);
+        while search.remains() {
+            let radius = max(
+                select(is_searched, of_point.radius(), 0.0f32),
+                select(body, of_body.radius(placed), 0.0f32),
+            );
+            let run = search.step(team, lap, pose.position, radius);
+            if run.exists() & is_searched {
+                of_point.offer(run, lap, pose.position);
+            }
+            if run.exists() & body {
+                of_body.offer(run, lap, placed);
+            }
         }
-    }
-    if body {
-        answer_body(team, args, lap, pose, near, answers);
+        if is_searched {
+            near = of_point.nearest().center;
+        }
+        if is_placed & team.is_led_here() {
+            answer_place(args, lap, row, pose, of_point.nearest(), answers);
+        }
+        if body {
+            answer_body(
+                team,
+                args,
+                collide_with(team, lap, placed, of_body.best.edge),
+                pose,
+                answers,
+            );
+        }
     }
     if comptime!(kernel.team) {
         answer_lists(args, lap, pose, near, answers, comptime!(kernel.ground));
@@ -286,7 +308,11 @@ fn ask(job: &Job, args: &AskArgs, #[comptime] kernel: Ask) {
         & (job.index + agents < job.thread_end)
     {
         let arc = finite_or_zero(hint(args, agent + agents), FAR);
-        Lap::new(batch, slot + 1).prefetch(arc, answers.wants(Output::Ranges));
+        // The distances ahead usually rise. Without any, this reads the directory.
+        let distances = answers.len(Output::AheadCurvature);
+        let ahead =
+            select(distances == 0, 0.0f32, args.agents.table.get(DIRECTORY_WORDS + distances - 1));
+        Lap::new(batch, slot + 1).prefetch(arc, ahead, answers.wants(Output::Ranges));
     }
     let (lap, row) = (Lap::new(batch, slot), args.agents.poses.skip(agent * args.pose_width));
     let mut usable = all_finite(row, args.pose_width) & (lap.count != 0);

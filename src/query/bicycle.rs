@@ -161,7 +161,7 @@ fn drive_cars(job: &Job, args: &DriveArgs) {
 
 plain_kernel! {
     /// A job is a car.
-    DriveCars runs drive_cars(DriveArgs), 4096 at a time
+    DriveCars runs drive_cars(DriveArgs), 512 at a time
 }
 
 arguments! {

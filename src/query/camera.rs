@@ -140,7 +140,7 @@ impl Scanline {
             for lane in lanes() {
                 let (from, to) = (
                     self.start.local(border.at(first + lane)),
-                    self.start.local(border.end(first + lane)),
+                    self.start.local(border.end_in_run(first + lane)),
                 );
                 let crosses = ((from.y > 0.0) != (to.y > 0.0))
                     & (((first + lane) as u32) < border.count as u32);

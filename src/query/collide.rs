@@ -89,7 +89,7 @@ fn rank_run(run: EdgeRun, border: Polyline, pose: Pose, half: Vec2) -> u32 {
     let mut least: u32 = u32::MAX.runtime();
     for lane in lanes() {
         let edge = run.edge(lane);
-        let near = approach(half, pose.local(border.at(edge)), pose.local(border.end(edge)));
+        let near = approach(half, pose.local(border.at(edge)), pose.local(border.end_in_run(edge)));
         let value = select(near.growth <= 0.0, near.growth, near.way.length_squared());
         least = least.min(run.rank(lane, value));
     }
@@ -194,21 +194,52 @@ fn deepen(team: Team, lap: Lap, body: PlacedBody, of_edges: Collision) -> Collis
     deepest
 }
 
+/// The search for the edge of a border that is nearest to a box, or deepest in it.
+#[derive(CubeType, Clone, Copy)]
+pub struct BodySearch {
+    pub best: Best,
+}
+
+#[cube]
+impl BodySearch {
+    #[inline(always)]
+    pub fn new() -> BodySearch {
+        BodySearch { best: Best::new() }
+    }
+
+    /// How far from the box's middle a better edge can be.
+    #[inline(always)]
+    pub fn radius(&self, body: PlacedBody) -> f32 {
+        root_of_rank(self.best.rank) + body.half.length()
+    }
+
+    #[inline(always)]
+    pub fn offer(&mut self, run: EdgeRun, lap: Lap, body: PlacedBody) {
+        let left = rank_run(run, lap.left, body.pose, body.half);
+        self.best.offer_borders(run, left, rank_run(run, lap.right, body.pose, body.half));
+    }
+}
+
 #[cube]
 #[inline(always)]
 pub fn collide(team: Team, lap: Lap, body: PlacedBody) -> Collision {
-    let (pose, half) = (body.pose, body.half);
-    let mut best = Best::new();
+    let mut found = BodySearch::new();
     let mut search = EdgeSearch::new(team, lap, body.near);
     while search.remains() {
-        let radius = root_of_rank(best.rank) + half.length();
-        let run = search.step(team, lap, pose.position, radius);
+        let run = search.step(team, lap, body.pose.position, found.radius(body));
         if run.exists() {
-            let left = rank_run(run, lap.left, pose, half);
-            best.offer_borders(run, left, rank_run(run, lap.right, pose, half));
+            found.offer(run, lap, body);
         }
     }
-    let (on_left, edge) = border_edge(lap, best.edge);
+    collide_with(team, lap, body, found.best.edge)
+}
+
+/// Likewise, given the edge that a [`BodySearch`] `found`.
+#[cube]
+#[inline(always)]
+pub fn collide_with(team: Team, lap: Lap, body: PlacedBody, found: usize) -> Collision {
+    let (pose, half) = (body.pose, body.half);
+    let (on_left, edge) = border_edge(lap, found);
     let border = lap.border(on_left);
     let (from, to) = (pose.local(border.at(edge)), pose.local(border.end(edge)));
     let closest = approach(half, from, to);
@@ -216,7 +247,7 @@ pub fn collide(team: Team, lap: Lap, body: PlacedBody) -> Collision {
     let fraction =
         select(overlaps, deepest_fraction(half, closest.growth, from, to), closest.fraction);
     let place = EdgePoint { edge, fraction };
-    let inwards = border.normal(place).times(select(on_left, -1.0f32, 1.0f32));
+    let inwards = border.leftward(place).times(select(on_left, -1.0f32, 1.0f32));
     let off_side = point_contact(half, from.towards(to, fraction)).normal;
     let way = pose.turned(off_side.or_else(overlaps, closest.way));
     let facing = way.dot(inwards);
@@ -227,7 +258,7 @@ pub fn collide(team: Team, lap: Lap, body: PlacedBody) -> Collision {
     let of_edges = Collision {
         clearance: select(overlaps, closest.growth, closest.way.length()),
         nearest: border.point(place),
-        normal: way.unit().times(sign(facing)).or_else(has_way, inwards),
+        normal: way.times(sign(facing)).or_else(has_way, inwards).unit(),
     };
     if overlaps | (facing <= 0.0) { deepen(team, lap, body, of_edges) } else { of_edges }
 }

@@ -90,14 +90,13 @@ fn edges_within(lap: Lap, edge: usize, length: f32) -> usize {
 #[inline(always)]
 fn clear_blocks(team: Team, lap: Lap, first: usize, point: Vec2, radius: f32) -> usize {
     let (blocks, run) = (lap.blocks, EdgeRun { team, start: first, count: lap.blocks.count });
-    let mut least = team.breadth() as u32;
+    let mut gaps = Lanes::splat(0.0);
     for lane in lanes() {
         let apart = point_at(blocks.middles, run.edge(lane)).minus(point);
         let within = radius + blocks.radii.get(run.edge(lane));
-        let near = (apart.length_squared() <= within * within) & run.has(lane);
-        least = least.min(select(near, team.lane_index(lane) as u32, u32::MAX));
+        gaps.set(lane, select(run.has(lane), apart.length_squared() - within * within, HUGE));
     }
-    team.least_word(least) as usize
+    team.first_lane(gaps.below(TINY))
 }
 
 /// An integer in the order of `value`. The least of a run of them is a few vector instructions.
@@ -167,7 +166,7 @@ impl EdgeRun {
     pub fn measure(self, line: Polyline, point: Vec2) -> u32 {
         let mut least: u32 = u32::MAX.runtime();
         for lane in lanes() {
-            let (from, to) = (line.at(self.edge(lane)), line.end(self.edge(lane)));
+            let (from, to) = (line.at(self.edge(lane)), line.end_in_run(self.edge(lane)));
             let away = from.minus(point).moved(to.minus(from), nearest_fraction(from, to, point));
             least = least.min(self.rank(lane, away.length_squared()));
         }

@@ -13,6 +13,9 @@ const TANGLED: u32 =
 /// The most points in a lap that wide runs test whole, which is quicker than working out skips.
 pub const SHORT: usize = 128;
 
+/// The edges on each side of an agent on the road that a search for its borders may test.
+const NEARBY: usize = 4;
+
 /// How far from `from` to `to` the point of that segment is that is nearest to `point`.
 #[cube]
 #[inline(always)]
@@ -54,11 +57,16 @@ impl Polyline {
         point_at(self.points, index)
     }
 
-    /// The end of an edge. The CPU reads consecutive points, so that a run of them is one vector.
     #[inline(always)]
     pub fn end(self, edge: usize) -> Vec2 {
+        self.at(self.next(edge))
+    }
+
+    /// Likewise, for an edge in a run. The CPU reads consecutive points, so that a run of them is one vector.
+    #[inline(always)]
+    pub fn end_in_run(self, edge: usize) -> Vec2 {
         if on_device() {
-            self.at(self.next(edge))
+            self.end(edge)
         } else {
             // LLVM would turn a select of two loads into a gather. Weights of 0 and 1 are as exact.
             let last = select(edge as u32 + 1 == self.count as u32, 1.0f32, 0.0f32);
@@ -89,10 +97,16 @@ impl Polyline {
     /// The direction of travel, which turns smoothly from one point's tangent to the next's.
     #[inline(always)]
     pub fn tangent(self, place: EdgePoint) -> Vec2 {
+        self.bearing(place).unit()
+    }
+
+    /// Likewise, of about unit length.
+    #[inline(always)]
+    pub fn bearing(self, place: EdgePoint) -> Vec2 {
         let edge = self.edge(place.edge);
         let first = edge.plus(self.edge(self.previous(place.edge))).unit();
         let second = edge.plus(self.edge(self.next(place.edge))).unit();
-        first.towards(second, place.fraction).unit()
+        first.towards(second, place.fraction)
     }
 
     #[inline(always)]
@@ -120,13 +134,13 @@ impl Polyline {
         copy_of(edge)
     }
 
-    /// The unit normal to the left. At a corner it halves the angle, and so tells the sides apart
+    /// A normal to the left, of any length. At a corner it halves the angle, and so tells the sides apart
     /// for all that is nearest to the corner (Bærentzen and Aanæs's pseudonormal).
     #[inline(always)]
-    pub fn normal(self, place: EdgePoint) -> Vec2 {
+    pub fn leftward(self, place: EdgePoint) -> Vec2 {
         let before = select(place.fraction <= 0.0, self.previous(place.edge), place.edge);
         let other = select(place.fraction >= 1.0, self.next(place.edge), before);
-        self.edge(place.edge).unit().plus(self.edge(other).unit()).unit().left()
+        self.edge(place.edge).unit().plus(self.edge(other).unit()).left()
     }
 
     /// The foot of `point` on `edge`, which is the nearest edge to it.
@@ -134,11 +148,11 @@ impl Polyline {
     pub fn foot(self, edge: usize, point: Vec2) -> Foot {
         let fraction = nearest_fraction(self.at(edge), self.end(edge), point);
         let place = EdgePoint { edge, fraction };
-        let (foot, normal) = (self.point(place), self.normal(place));
+        let (foot, leftward) = (self.point(place), self.leftward(place));
         let away = point.minus(foot);
-        let side = select(away.dot(normal) < 0.0, -1.0f32, 1.0f32);
+        let side = select(away.dot(leftward) < 0.0, -1.0f32, 1.0f32);
         let at_corner = ((fraction <= 0.0) | (fraction >= 1.0)) & (away.length_squared() > TINY);
-        let normal = away.unit().times(side).or_else(at_corner, normal);
+        let normal = away.unit().times(side).or_else(at_corner, leftward.unit());
         Foot { place, point: foot, offset: side * away.length(), normal }
     }
 }
@@ -183,23 +197,33 @@ impl Lap {
         }
     }
 
-    /// Starts the CPU loading what queries near `arc` will read, with or without `rays`. A batch
-    /// outgrows its caches, and a search would wait for one miss after another.
+    /// Starts the CPU loading what queries near `arc` will read, with or without `rays`, and with points as
+    /// far as `ahead`. A batch outgrows its caches, and a search would wait for one miss after another.
     #[inline(always)]
-    pub fn prefetch(self, arc: f32, rays: bool) {
-        let seen = select(rays, 6 * BLOCK, 3 * BLOCK);
+    pub fn prefetch(self, arc: f32, ahead: f32, rays: bool) {
+        let edge = floor_index(arc * self.along.density, self.count);
+        let onward = ceil_index(ahead * self.along.density, 3 * BLOCK) + 2;
+        // A search reads whole blocks, as far as a few edges either way.
+        let is_short = self.count <= SHORT;
+        let before = select(is_short, edge, (edge + BLOCK - NEARBY) % BLOCK + NEARBY);
+        let after = (BLOCK + 1 - (edge + NEARBY) % BLOCK + NEARBY).max(onward);
+        let after = select(is_short, self.count - edge, after);
+        let seen = select(rays & !is_short, 3 * BLOCK, 0usize);
         self.blocks.middles.prefetch(3 * self.blocks.count);
-        self.prefetch_round(arc, 3 * BLOCK, self.center.points, 2usize);
-        self.prefetch_round(arc, seen, self.left.points, 2usize);
-        self.prefetch_round(arc, seen, self.right.points, 2usize);
-        self.prefetch_round(arc, 3 * BLOCK, self.along.arcs, 1usize);
-        self.prefetch_round(arc, 3 * BLOCK, self.curvature, 1usize);
+        self.prefetch_line(self.center, edge, before, after);
+        self.prefetch_line(self.left, edge, before.max(seen), after.max(seen));
+        self.prefetch_line(self.right, edge, before.max(seen), after.max(seen));
+        self.along.prefetch_from(edge, 1usize, onward, self.along.arcs, 1usize);
+        if ahead > 0.0 {
+            self.along.prefetch_from(edge, 1usize, onward, self.curvature, 1usize);
+        }
     }
 
     #[inline(always)]
-    fn prefetch_round(self, arc: f32, points: usize, field: Words, width: usize) {
-        let points = select(self.count <= SHORT, self.count, points);
-        self.along.prefetch_round(arc, points, field, width);
+    fn prefetch_line(self, line: Polyline, edge: usize, before: usize, after: usize) {
+        // Every run of edges reads point 0 too.
+        line.points.prefetch(1usize);
+        self.along.prefetch_from(edge, before, after, line.points, 2usize);
     }
 
     /// The left border, or else the right.

@@ -49,21 +49,55 @@ impl Nearest {
     /// Searches from the edge `near` on: the centerline, and the `borders` if they are wanted.
     #[inline(always)]
     pub fn find(team: Team, lap: Lap, point: Vec2, near: usize, borders: bool) -> Nearest {
-        let mut middle = Best::new();
-        let mut left = Best::new();
-        let mut right = Best::new();
+        let mut found = PointSearch::new(borders);
         let mut search = EdgeSearch::new(team, lap, near);
         while search.remains() {
-            let furthest = middle.rank.max(select(borders, left.rank.max(right.rank), 0u32));
-            let run = search.step(team, lap, point, root_of_rank(furthest));
+            let run = search.step(team, lap, point, found.radius());
             if run.exists() {
-                middle.offer(run, run.measure(lap.center, point));
-                if borders {
-                    left.offer(run, run.measure(lap.left, point));
-                    right.offer(run, run.measure(lap.right, point));
-                }
+                found.offer(run, lap, point);
             }
         }
-        Nearest { center: middle.edge, left: left.edge, right: right.edge }
+        found.nearest()
+    }
+}
+
+/// The search for those edges.
+#[derive(CubeType, Clone, Copy)]
+pub struct PointSearch {
+    center: Best,
+    left: Best,
+    right: Best,
+    borders: bool,
+}
+
+#[cube]
+impl PointSearch {
+    #[inline(always)]
+    pub fn new(borders: bool) -> PointSearch {
+        PointSearch { center: Best::new(), left: Best::new(), right: Best::new(), borders }
+    }
+
+    /// How far from the point a better edge can be.
+    #[inline(always)]
+    pub fn radius(&self) -> f32 {
+        root_of_rank(self.center.rank.max(select(
+            self.borders,
+            self.left.rank.max(self.right.rank),
+            0u32,
+        )))
+    }
+
+    #[inline(always)]
+    pub fn offer(&mut self, run: EdgeRun, lap: Lap, point: Vec2) {
+        self.center.offer(run, run.measure(lap.center, point));
+        if self.borders {
+            self.left.offer(run, run.measure(lap.left, point));
+            self.right.offer(run, run.measure(lap.right, point));
+        }
+    }
+
+    #[inline(always)]
+    pub fn nearest(&self) -> Nearest {
+        Nearest { center: self.center.edge, left: self.left.edge, right: self.right.edge }
     }
 }

@@ -92,7 +92,7 @@ pub fn advance(lap: Lap, now: Location, count: usize, memory: Words, answers: An
         checkpoints::start(arc, memory.skip(CHECKPOINTS));
     }
     let last = read_point(memory);
-    let along = now.position.minus(last).dot(lap.center.tangent(now.place));
+    let along = now.position.minus(last).dot(lap.center.bearing(now.place));
     answers.set_flag(Output::WrongWay, along < 0.0);
     let kept = kept_to_road(lap, now, last, memory.get(ROOM));
     answers.set_flag(Output::OffRoad, !kept);

@@ -104,9 +104,13 @@ fn meeting_block(lap: Lap, block: usize, origin: Vec2, ray: Vec2) -> f32 {
     let mut least = HUGE.to_bits().runtime();
     for place in 0..BLOCK {
         let edge = block * BLOCK + place;
-        let left = meeting(ray, lap.left.at(edge).minus(origin), lap.left.end(edge).minus(origin));
-        let right =
-            meeting(ray, lap.right.at(edge).minus(origin), lap.right.end(edge).minus(origin));
+        let left =
+            meeting(ray, lap.left.at(edge).minus(origin), lap.left.end_in_run(edge).minus(origin));
+        let right = meeting(
+            ray,
+            lap.right.at(edge).minus(origin),
+            lap.right.end_in_run(edge).minus(origin),
+        );
         // The least of their bits vectorizes.
         let range = min(left, right).abs().to_bits();
         least = least.min(select((edge as u32) < lap.count as u32, range, u32::MAX));

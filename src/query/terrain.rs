@@ -115,7 +115,7 @@ impl Sums {
 fn squares_to(border: Polyline, first: usize, point: Vec2) -> Lanes {
     let mut squares = Lanes::splat(0.0);
     for lane in lanes() {
-        let (from, to) = (border.at(first + lane), border.end(first + lane));
+        let (from, to) = (border.at(first + lane), border.end_in_run(first + lane));
         let away = from.minus(point).moved(to.minus(from), nearest_fraction(from, to, point));
         let exists = ((first + lane) as u32) < border.count as u32;
         squares.set(lane, select(exists, away.length_squared(), HUGE));

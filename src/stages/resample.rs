@@ -1,6 +1,6 @@
 //! Evenly spaced points on a closed polyline, or on the spline through it.
 
-use crate::math::{Ring, Vec2, Vectors};
+use crate::math::{Ring, Vec2};
 use crate::team::prelude::*;
 
 /// Each pass halves the error of the spline's second derivatives.
@@ -77,13 +77,17 @@ impl Ruler {
 
     /// How far along its edge `point` is, from 0 to 1, where `arcs` has the arc lengths at the edges' ends.
     #[inline(always)]
-    fn fraction(self, point: f32, arcs: &Pairs, lane: usize) -> f32 {
-        let start = arcs.get(lane, 0usize);
-        clamp(fma(point, self.step, -start) / max(arcs.get(lane, 1usize) - start, TINY), 0.0, 1.0)
+    fn fraction(self, point: usize, arcs: &Pairs, place: usize) -> f32 {
+        let start = arcs.get(place, 0usize);
+        clamp(
+            fma(float(point), self.step, -start) / max(arcs.get(place, 1usize) - start, TINY),
+            0.0,
+            1.0,
+        )
     }
 }
 
-/// An edge of a ring for each place in a run.
+/// An edge of a ring for each place of [`Pairs`].
 #[derive(CubeType)]
 struct Edges {
     x: Pairs,
@@ -98,15 +102,15 @@ impl Edges {
     }
 
     #[inline(always)]
-    fn read(&mut self, lane: usize, ring: Ring, edge: usize) {
-        self.x.read(lane, ring.xs(), edge);
-        self.y.read(lane, ring.ys(), edge);
+    fn read(&mut self, place: usize, ring: Ring, edge: usize) {
+        self.x.read(place, ring.xs(), edge);
+        self.y.read(place, ring.ys(), edge);
     }
 
-    /// The start or the end of one, for a `place` of 0 or 1.
+    /// The start or the end of one, for an `end` of 0 or 1.
     #[inline(always)]
-    fn point(&self, lane: usize, #[comptime] place: usize) -> Vec2 {
-        Vec2::new(self.x.get(lane, place), self.y.get(lane, place))
+    fn point(&self, place: usize, #[comptime] end: usize) -> Vec2 {
+        Vec2::new(self.x.get(place, end), self.y.get(place, end))
     }
 }
 
@@ -124,22 +128,20 @@ pub fn space_evenly(
 ) {
     let ruler = Ruler::new(along, source.count, target.count, spare);
     let mut edge: usize = 0;
-    for run in each(runs(target.count)) {
-        let start = run * run_width();
-        let mut arcs = Pairs::zeros();
-        let mut edges = Edges::zeros();
-        for lane in lanes() {
-            edge = ruler.edge(start + lane, edge);
-            arcs.read(lane, along, edge);
-            edges.read(lane, source, edge);
+    let mut arcs = Pairs::zeros();
+    let mut edges = Edges::zeros();
+    for turn in each(target.count.div_ceil(pair_places())) {
+        let start = turn * pair_places();
+        for place in places_for(target.count - start) {
+            edge = ruler.edge(start + place, edge);
+            arcs.read(place, along, edge);
+            edges.read(place, source, edge);
         }
-        let mut points = Vectors::zeros();
-        for lane in lanes() {
-            let fraction = ruler.fraction(float(start) + float(lane), &arcs, lane);
-            let point = edges.point(lane, 0usize).towards(edges.point(lane, 1usize), fraction);
-            points.set(lane, point.times(factor));
+        for place in places_for(target.count - start) {
+            let fraction = ruler.fraction(start + place, &arcs, place);
+            let point = edges.point(place, 0usize).towards(edges.point(place, 1usize), fraction);
+            target.put(start + place, point.times(factor));
         }
-        target.put_run(start, points);
     }
     target.close(team);
 }
@@ -178,29 +180,27 @@ pub fn space_on_spline(
     }
     let ruler = Ruler::new(along, source.count, target.count, spare);
     let mut edge: usize = 0;
-    for run in each(runs(target.count)) {
-        let start = run * run_width();
-        let mut arcs = Pairs::zeros();
-        let mut edges = Edges::zeros();
-        let mut bent = Edges::zeros();
-        for lane in lanes() {
-            edge = ruler.edge(start + lane, edge);
-            arcs.read(lane, along, edge);
-            edges.read(lane, source, edge);
-            bent.read(lane, bends, edge);
+    let mut arcs = Pairs::zeros();
+    let mut edges = Edges::zeros();
+    let mut bent = Edges::zeros();
+    for turn in each(target.count.div_ceil(pair_places())) {
+        let start = turn * pair_places();
+        for place in places_for(target.count - start) {
+            edge = ruler.edge(start + place, edge);
+            arcs.read(place, along, edge);
+            edges.read(place, source, edge);
+            bent.read(place, bends, edge);
         }
-        let mut points = Vectors::zeros();
-        for lane in lanes() {
-            let fraction = ruler.fraction(float(start) + float(lane), &arcs, lane);
+        for place in places_for(target.count - start) {
+            let fraction = ruler.fraction(start + place, &arcs, place);
             let rest = 1.0f32 - fraction;
-            let on_chord = edges.point(lane, 0usize).towards(edges.point(lane, 1usize), fraction);
+            let on_chord = edges.point(place, 0usize).towards(edges.point(place, 1usize), fraction);
             let bulge = bent
-                .point(lane, 0usize)
+                .point(place, 0usize)
                 .times(1.0f32 + rest)
-                .moved(bent.point(lane, 1usize), 1.0f32 + fraction);
-            points.set(lane, on_chord.moved(bulge, fraction * rest * (-1.0f32 / 6.0f32)));
+                .moved(bent.point(place, 1usize), 1.0f32 + fraction);
+            target.put(start + place, on_chord.moved(bulge, fraction * rest * (-1.0f32 / 6.0f32)));
         }
-        target.put_run(start, points);
     }
     target.close(team);
 }

@@ -28,7 +28,7 @@ pub mod prelude {
     pub use super::interrupt::is_interrupted;
     pub use super::least::Least;
     pub use super::loops::{each, each_of, keep_scalar, leader, on_device, span};
-    pub use super::pairs::Pairs;
+    pub use super::pairs::{Pairs, pair_places, places_for};
     pub use super::run::{Lanes, is_among, lanes, run_width, runs};
     pub use super::scalar::{
         HUGE, TINY, ceil_index, clamp, copy_of, float, floor_index, fma, max, min, rsqrt,

@@ -202,6 +202,13 @@ impl Team {
         self.lane_index(0usize) == 0
     }
 
+    /// The place in the team's [breadth](Self::breadth) of the first lane whose bit is set, or the breadth.
+    #[inline(always)]
+    pub fn first_lane(self, bits: u32) -> usize {
+        let own = select(on_device(), self.lane_index(0usize) as u32, bits.trailing_zeros());
+        self.least_word(select(bits == 0, self.breadth() as u32, own)) as usize
+    }
+
     /// The least of the units' words. It is no barrier for their memory.
     #[inline(always)]
     pub fn least_word(self, word: u32) -> u32 {

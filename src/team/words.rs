@@ -74,7 +74,9 @@ impl Words {
     /// Asks the CPU to bring `count` words into its cache. It does nothing on a GPU.
     #[inline(always)]
     pub fn prefetch(self, count: usize) {
-        for _line in (0..count).step_by(16).map(|index| self.address(index, 1)) {
+        // They need not start a cache line, so the last may be in one more.
+        let indices = (0..count).step_by(16).chain(count.checked_sub(1));
+        for _line in indices.map(|index| self.address(index, 1)) {
             // SAFETY: a prefetch is only a hint, and every x86-64 has it.
             #[cfg(target_arch = "x86_64")]
             unsafe {

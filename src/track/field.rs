@@ -181,7 +181,7 @@ impl Field {
 
     /// The raw words in one value.
     #[inline(always)]
-    pub(super) const fn words(self) -> usize {
+    pub(crate) const fn words(self) -> usize {
         self.width() * self.element().words()
     }
 }

@@ -218,5 +218,5 @@ def load(
     return tracks
 
 
-def _unpickle(parts: object, config: Config) -> Tracks:
-    return Tracks(_native.Tracks.restore(parts, config._native, open_device("cpu", 0)))
+def _unpickle(saved: tuple[object, bytes], config: Config) -> Tracks:
+    return Tracks(_native.Tracks.restore(*saved, config._native, open_device("cpu", 0)))
