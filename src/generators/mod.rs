@@ -44,8 +44,8 @@ pub(crate) struct Context<'a> {
 pub(crate) struct Traits {
     /// It takes milliseconds and not microseconds, so it gets the largest team.
     pub slow: bool,
-    /// Its code needs more registers than a full multiprocessor leaves it.
-    pub large: bool,
+    /// If its kernel needs more registers than most: the units that a multiprocessor should hold.
+    pub resident_units: Option<usize>,
     /// See [`Generator::is_chaotic`].
     pub chaotic: bool,
 }

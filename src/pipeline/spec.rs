@@ -91,7 +91,8 @@ impl KernelSpec {
 
     /// Sweeps mostly wait, so on an H100 more cubes win although a few values spill.
     pub fn resident_units(self) -> usize {
-        if self.gates != 0 || self.traits().any(|traits| traits.large) { 640 } else { 1280 }
+        let most = if self.gates == 0 { 1280 } else { 640 };
+        self.traits().filter_map(|traits| traits.resident_units).fold(most, usize::min)
     }
 
     /// How many times longer than [`KernelSpec::grain`] supposes one attempt can take.

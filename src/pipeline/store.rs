@@ -155,5 +155,5 @@ fn clear(job: &Job, args: &ClearArgs) {
 
 plain_kernel! {
     /// A job is a slot.
-    Clear runs clear(ClearArgs), 8192 at a time, in teams of 32
+    Clear runs clear(ClearArgs), 8192 at a time, in teams of 64
 }

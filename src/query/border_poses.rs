@@ -20,7 +20,8 @@ fn edge_lengths(border: Polyline, run: usize) -> Lanes {
     for lane in lanes() {
         let edge = run * run_width() + lane;
         let exists = (edge as u32) < border.count as u32;
-        lengths.set(lane, select(exists, border.edge(edge).length(), 0.0f32));
+        let length = border.end_in_run(edge).minus(border.at(edge)).length();
+        lengths.set(lane, select(exists, length, 0.0f32));
     }
     lengths
 }

@@ -85,11 +85,21 @@ impl Neighbours {
         list_cells(self);
     }
 
-    /// Negative once a bead at `place` has gone too far for the lists. Two beads that each stay
-    /// within half the skin cannot cross it.
+    /// The square of how far a bead at `place` is from where it was when the lists were made.
     #[inline(always)]
-    pub fn leeway(&self, index: usize, place: Vec2) -> f32 {
-        0.25f32 * skin() * skin() - place.minus(self.anchors.at(index)).length_squared()
+    pub fn drift(&self, index: usize, place: Vec2) -> f32 {
+        place.minus(self.anchors.at(index)).length_squared()
+    }
+
+    /// Whether one of these drifts is too far for the lists. Two beads that each stay within half the
+    /// skin cannot cross it.
+    #[inline(always)]
+    pub fn is_outgrown(drifts: Lanes) -> bool {
+        let mut leeway = Lanes::splat(0.0);
+        for lane in lanes() {
+            leeway.set(lane, 0.25f32 * skin() * skin() - drifts.get(lane));
+        }
+        leeway.below(0.0) != 0
     }
 
     #[inline(always)]

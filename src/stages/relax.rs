@@ -107,7 +107,7 @@ fn sweep(team: Team, space: Workspace, count: usize, goal: Goal, sweeps: usize) 
         let damping = select(number < PLAIN_SWEEPS, 1.0f32, UNDER_RELAXATION);
         let strength = select(number == PLAIN_SWEEPS + 1, 0.5f32, 0.25f32 * omega);
         omega = select(accelerated, 1.0f32 / (1.0f32 - SPECTRAL_RADIUS_SQUARED * strength), 1.0f32);
-        let mut leeway = Lanes::splat(0.0);
+        let mut drifts = Lanes::splat(0.0);
         for turn in each(runs(count)) {
             let run = rotated(turn, first, runs(count));
             let pushes = separate(beads, &neighbours, run);
@@ -121,11 +121,11 @@ fn sweep(team: Team, space: Workspace, count: usize, goal: Goal, sweeps: usize) 
                     .plus(pushes.mean(lane));
                 let moved = earlier.at(index).towards(bead.moved(step, damping), omega);
                 places.set(lane, moved);
-                leeway.set(lane, min(neighbours.leeway(index, moved), leeway.get(lane)));
+                drifts.set(lane, max(neighbours.drift(index, moved), drifts.get(lane)));
             }
             next.put_run(run * run_width(), places);
         }
-        if leeway.below(0.0) != 0 {
+        if Neighbours::is_outgrown(drifts) {
             team.signal(number);
         }
         next.close(team);

@@ -23,12 +23,16 @@ fn mark_edges(along: Words, edges: usize, per_length: f32, points: usize, marks:
     let mut firsts = [0u32; 64];
     for start in (0..edges).step_by(firsts.len()) {
         let count = (edges - start).min(firsts.len());
-        for (place, first) in firsts[..span(count).end].iter_mut().enumerate() {
-            *first = ceil_index(along.get(start + place) * per_length, points) as u32;
+        let firsts = &mut firsts[..span(count).end];
+        for (place, first) in firsts.iter_mut().enumerate() {
+            let along = select(is_among(0, place, count), along.get(start + place), HUGE);
+            *first = ceil_index(along * per_length, points) as u32;
         }
-        for (place, &first) in firsts[..count].iter().enumerate() {
+        for (four, firsts) in firsts.as_chunks::<4>().0.iter().enumerate() {
             keep_scalar();
-            marks.set_word(first as usize, (start + place) as u32);
+            for (place, &first) in firsts.iter().enumerate() {
+                marks.set_word(first as usize, (start + 4 * four + place) as u32);
+            }
         }
     }
 }

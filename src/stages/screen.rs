@@ -1,7 +1,7 @@
 //! The CPU's quick proof that a ring has no near pair, which spares most rings the search.
 //!
 //! It takes two runs at a time, where the boxes round them are near. One stays in vectors while those of the
-//! other's edges that are near its box are tried in turn. A GPU's search costs no more than this would.
+//! other's edges that are near its box are tried in turn. A GPU has [a screen](super::group_screen) only for edges.
 
 use super::search::{Offsets, Sought};
 use crate::math::{Ring, Vec2, segments_meet};
@@ -66,13 +66,15 @@ struct Screen {
 }
 
 impl Screen {
-    /// Whether every edge of a run goes so far one way that no two of its own places can be near.
+    /// Whether every edge of so many `runs` goes so far one way that no two of their places can be near.
     #[inline(always)]
-    fn goes_on(self, start: usize) -> bool {
-        let (ring, mut steps) = (self.ring, Lanes::splat(0.0));
-        let chord = ring.at(start + run_width()).minus(ring.at(start));
-        for lane in lanes() {
-            steps.set(lane, ring.edge(start + lane).dot(chord));
+    fn goes_on(self, start: usize, runs: usize) -> bool {
+        let (ring, mut steps) = (self.ring, Lanes::splat(HUGE));
+        let chord = ring.at(start + runs * run_width()).minus(ring.at(start));
+        for first in (0..runs).map(|run| start + run * run_width()) {
+            for lane in lanes() {
+                steps.set(lane, min(ring.edge(first + lane).dot(chord), steps.get(lane)));
+            }
         }
         // The second term is well over rounding.
         let least =
@@ -151,7 +153,9 @@ pub fn may_be_near(ring: Ring, band: usize, reach: f32, spare: Words, sought: So
     };
     for run in 0..runs {
         let (start, edges) = (run * width, Boxes::of_edges(ring, run * width));
-        for group in (run + usize::from(screen.goes_on(start))..runs).step_by(width) {
+        let clear =
+            if screen.goes_on(start, 2) { 2 } else { usize::from(screen.goes_on(start, 1)) };
+        for group in (run + clear..runs).step_by(width) {
             let near =
                 Boxes::of(|lane| round_run(group + lane)).gaps(round_run(run)).below(screen.reach);
             let mut others = Offsets::new(group, near & ((1 << (runs - group).min(width)) - 1));
@@ -188,9 +192,10 @@ mod tests {
     use crate::backend::HostWords;
     use crate::math::{Padding, ScratchRows, direction};
     use crate::rng::Pcg;
+    use crate::stages::group_screen::may_meet;
 
     #[test]
-    fn it_finds_what_trying_every_pair_does() {
+    fn both_screens_find_what_trying_every_pair_does() {
         let (mut rng, mut found) = (Pcg::new(1, 1, 1), [0; 2]);
         for _ in 0..400 {
             let (count, band) = (32 + rng.pick(300), 1 + rng.pick(6));
@@ -215,6 +220,7 @@ mod tests {
                 any(1, &|a, b| segments_meet(ring.at(a), ring.after(a), ring.at(b), ring.after(b)));
             assert_eq!(may_be_near(ring, band, reach, rows.row(2), Sought::Points), near);
             assert_eq!(may_be_near(ring, 1, 0.0, rows.row(2), Sought::Edges), meet);
+            assert_eq!(may_meet(Team::on_host(memory), ring, rows.row(2)), meet, "{count}");
             found = [found[0] + usize::from(near), found[1] + usize::from(meet)];
         }
         assert!(found.iter().all(|found| (50..350).contains(found)), "{found:?}");

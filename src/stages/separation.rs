@@ -69,7 +69,10 @@ pub fn separate(beads: Ring, neighbours: &Neighbours, run: usize) -> Pushes {
         let mut place: usize = 0;
         while left > 0 {
             let word = neighbours.list(run).word(place);
-            pushes.add_cell(beads, start, (word >> 16) as usize, left > 1);
+            // A plane's units stay in step by adding nothing.
+            if on_device() | (left > 1) {
+                pushes.add_cell(beads, start, (word >> 16) as usize, left > 1);
+            }
             left -= 2;
             place += 1;
             pushes.add_cell(beads, start, (word & 0xffff) as usize, true);

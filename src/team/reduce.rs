@@ -454,3 +454,19 @@ pub fn scan_in_chunks(team: Team, row: Words, count: usize) -> f32 {
     team.sync();
     total
 }
+
+#[test]
+fn prefix_sums_and_the_least_agree_with_plain_loops() {
+    let words = crate::backend::HostWords::zeroed(128).unwrap();
+    // SAFETY: the rows are shorter, and nothing else uses the words.
+    let row = unsafe { words.view() };
+    for count in 1..100 {
+        let values = Vec::from_iter((0..count).map(|index| float((7 * index + count) % 13)));
+        values.iter().enumerate().for_each(|(index, &value)| row.set(index, value));
+        row.set(count, -1.0);
+        let least = (0..count).min_by_key(|&index| values[index] as u32);
+        assert_eq!(Some(Team::on_host(row).least_at(row, count)), least);
+        Team::on_host(row).prefix_sum(row, count);
+        assert!((0..=count).all(|index| row.get(index) == values[..index].iter().sum::<f32>()));
+    }
+}

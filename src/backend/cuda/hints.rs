@@ -37,13 +37,15 @@ pub struct Source {
 }
 
 /// What to replace in CubeCL's text, and by what.
-pub fn rewrites(program: &Program) -> [(String, String); 6] {
+pub fn rewrites(program: &Program) -> [(String, String); 7] {
     let (units, cubes) = (program.units, program.resident_units / program.units);
     let kernel = "extern \"C\" __global__";
     [
         (INCLUDE, ""),
         (kernel, &format!("{ARITHMETIC}{kernel}")),
         (&format!("__launch_bounds__({units})"), &format!("__launch_bounds__({units}, {cubes})")),
+        // One barrier serves both shared and global memory.
+        ("__syncthreads();\n\n__syncthreads();", "__syncthreads();"),
         // Warps are always full.
         ("< warpSizeChecked", "< 32"),
         // A unit runs most loops once or twice, so unrolling them only makes more to compile.

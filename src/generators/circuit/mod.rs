@@ -54,7 +54,7 @@ fn laps(context: &Context) -> Vec2 {
 
 impl Family for Circuit {
     fn traits() -> Traits {
-        Traits { large: true, ..Traits::default() }
+        Traits { resident_units: Some(960), ..Traits::default() }
     }
 
     fn scratch_size(&self, context: &Context) -> ScratchSize {

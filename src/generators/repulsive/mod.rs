@@ -50,7 +50,7 @@ settings! {
 
 impl Family for Repulsive {
     fn traits() -> Traits {
-        Traits { slow: true, large: true, chaotic: true }
+        Traits { slow: true, resident_units: Some(640), chaotic: true }
     }
 
     fn scratch_size(&self, context: &Context) -> ScratchSize {
