@@ -137,13 +137,12 @@ impl Program<'_> {
         let memory = match self.shared_words() {
             0 => spill.clone(),
             words => {
-                let shared = scope.create_shared_array(u32::as_type(scope), words, Some(16)).into();
-                match language {
-                    Language::Cuda => WordsExpand::wide(shared),
-                    Language::Wgsl => WordsExpand::new(shared, 0usize.into()),
-                }
+                let shared = scope.create_shared_array(u32::as_type(scope), words, Some(16));
+                WordsExpand::new(shared.into(), 0usize.into())
             }
         };
+        let [memory, spill] = [memory, spill]
+            .map(|view| if language == Language::Cuda { view.widened(scope) } else { view });
         let cold = if self.shared_words() == words {
             spill
         } else {

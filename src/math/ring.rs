@@ -62,6 +62,12 @@ impl ScratchRows {
         Ring { x, y: x.skip(self.stride), count }
     }
 
+    /// The rows after the first `count`.
+    #[inline(always)]
+    pub fn skip(self, count: usize) -> ScratchRows {
+        ScratchRows::new(self.memory.skip(count * self.stride), self.stride)
+    }
+
     /// The same memory with each row cut into `parts`.
     #[inline(always)]
     pub fn split(self, parts: usize) -> ScratchRows {

@@ -45,9 +45,16 @@ impl Workspace {
         Workspace::new(memory, memory.skip(EARLY_ROWS * stride), stride)
     }
 
+    /// Ring 0, 1 or 2.
     #[inline(always)]
     pub fn ring(self, number: usize, count: usize) -> Ring {
         self.early.ring(number, count)
+    }
+
+    /// Ring 0 or 1 of two more, in place of the last four named rows.
+    #[inline(always)]
+    pub fn late_ring(self, number: usize, count: usize) -> Ring {
+        self.late.skip(1usize).ring(number, count)
     }
 
     /// A row that any stage may overwrite.

@@ -113,7 +113,7 @@ impl Words {
 #[derive(Clone)]
 pub struct WordsExpand {
     array: NativeExpand<Array<u32>>,
-    /// Of 64 bits in a view that is [`Self::wide`].
+    /// Of 64 bits in a view that is [`Self::widened`].
     start: Index,
 }
 
@@ -129,24 +129,25 @@ fn store(array: &mut Array<u32>, index: usize, word: u32) {
 
 type Index = NativeExpand<usize>;
 
+fn widened(scope: &mut Scope, index: Index) -> Index {
+    Index::new(u64::__expand_cast_from(scope, index).expand)
+}
+
 impl WordsExpand {
     /// A global or shared array, from `start` on.
     pub fn new(array: NativeExpand<Array<u32>>, start: Index) -> Self {
         Self { array, start }
     }
 
-    /// A whole array, whose indices are added up in 64 bits. CUDA then need not allow for a sum that
+    /// The same view, whose indices are added up in 64 bits. CUDA then need not allow for a sum that
     /// wraps round, and makes each constant an offset in the load or the store itself.
-    pub fn wide(array: NativeExpand<Array<u32>>) -> Self {
-        Self { array, start: Index::new(NativeExpand::<u64>::from(0u64).expand) }
+    pub fn widened(self, scope: &mut Scope) -> Self {
+        Self { array: self.array, start: widened(scope, self.start) }
     }
 
     pub fn __expand_skip_method(self, scope: &mut Scope, count: Index) -> Self {
-        let count = if self.start.expand.ty == u64::as_type(scope) {
-            Index::new(u64::__expand_cast_from(scope, count).expand)
-        } else {
-            count
-        };
+        let is_wide = self.start.expand.ty == u64::as_type(scope);
+        let count = if is_wide { widened(scope, count) } else { count };
         Self { array: self.array, start: cubecl::frontend::add::expand(scope, self.start, count) }
     }
 

@@ -177,6 +177,22 @@ fn a_mix_of_long_tracks_in_global_scratch() {
     assert!(same(ours.get(4).unwrap(), make(&long, 4..5, &device).get(0).unwrap()));
 }
 
+/// The rings of these fit in 48 KB of shared memory or in 32 KB, and the rest does not.
+#[test]
+fn roads_and_gate_courses_with_their_cold_rows_in_global_memory() {
+    let Some(device) = gpu() else { return };
+    for (preset, capacity) in
+        [("grand-prix", None), ("kart", None), ("fpv", Some(1400)), ("fpv", Some(900))]
+    {
+        let mut config = Config::preset(preset).unwrap();
+        config.road.capacity = capacity;
+        let [ours, reference] = [&device, &Device::cpu()].map(|device| make(&config, 0..4, device));
+        let is_alike = |(a, b): &(Track, Track)| (a.length() / b.length() - 1.0).abs() < 1e-3;
+        let alike = ours.iter().zip(reference.iter()).filter(is_alike).count();
+        assert!(ours.valid_count() == 4 && alike >= 3, "{preset}: {alike} are alike");
+    }
+}
+
 /// On one backend too, a change of 1e-6 moves this flow's result visibly, so measures are compared.
 #[test]
 fn repulsive() {

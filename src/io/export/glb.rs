@@ -12,8 +12,9 @@ use gltf::json::{self, Accessor, Buffer, Index, Material, Node, Root};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use super::mesh::{Mesh, meshes, terrain_cell};
+use super::mesh::{Mesh, meshes};
 use super::scene::Scene;
+use super::terrain::terrain_cell;
 
 /// The format counts its bytes in 32 bits.
 const MAX_BYTES: usize = 4_000_000_000;

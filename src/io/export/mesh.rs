@@ -1,18 +1,16 @@
-//! The triangles of a road, its walls and its terrain, with z up.
+//! The triangles of a road and its walls, with z up.
 
 use std::io;
 
-use kurbo::{Point, Vec2};
-use spade::{ConstrainedDelaunayTriangulation, HasPosition, Point2, Triangulation};
+use kurbo::Vec2;
 
 use super::road::{ExportRoad, Section};
 use super::scene::Tile;
+use super::terrain::terrain_mesh;
 use crate::io::geometry::{Side, direction};
-use crate::query::Output;
 
 const ASPHALT: [f32; 3] = [0.06, 0.06, 0.07];
 const BARRIER: [f32; 3] = [0.6, 0.03, 0.02];
-const GRASS: [f32; 3] = [0.12, 0.25, 0.07];
 /// Quadrilaterals across a hilly road. Its surface twists, and each is bumpy in proportion to its width.
 const HILLY_STRIPS: usize = 8;
 
@@ -27,11 +25,11 @@ pub(super) struct Mesh {
     pub triangles: Vec<[u32; 3]>,
 }
 
-fn single(plan: Vec2, z: f64) -> [f32; 3] {
+pub(super) fn single(plan: Vec2, z: f64) -> [f32; 3] {
     [plan.x as f32, plan.y as f32, z as f32]
 }
 
-fn unit(plan: Vec2, z: f64) -> [f32; 3] {
+pub(super) fn unit(plan: Vec2, z: f64) -> [f32; 3] {
     let length = plan.hypot().hypot(z);
     single(plan / length, z / length)
 }
@@ -118,105 +116,11 @@ impl Mesh {
         });
         Self { name: ["left_wall", "right_wall"][side as usize], colour: BARRIER, ..mesh }
     }
-
-    /// The nodes of a grid, joined to the borders' own points, with a hole for the road.
-    fn terrain(tile: &Tile) -> io::Result<Self> {
-        let (terrain, mut ground) =
-            (tile.terrain(terrain_cell)?, ConstrainedDelaunayTriangulation::<Vertex>::new());
-        for side in Side::BOTH {
-            let vertex = |section: &Section| {
-                let (place, height) =
-                    (section.border(side) - tile.shift, section.border_height(side));
-                ground.insert(Vertex { place, height, is_on_border: true })
-            };
-            let border = tile
-                .road
-                .lap
-                .iter()
-                .map(vertex)
-                .collect::<Result<Vec<_>, _>>()
-                .map_err(io::Error::other)?;
-            // The borders of an invalid track may cross, and such an edge is left out.
-            border.windows(2).for_each(|edge| drop(ground.try_add_constraint(edge[0], edge[1])));
-        }
-        for (index, (&height, &distance)) in
-            terrain.heights.iter().zip(&terrain.distances).enumerate()
-        {
-            if distance < -0.3 * terrain.cell.min(tile.road.mean_width()) {
-                let vertex = Vertex { place: terrain.node(index), height, is_on_border: false };
-                ground.insert(vertex).map_err(io::Error::other)?;
-            }
-        }
-        let (unsure, mut faces): (Vec<_>, Vec<_>) = ground
-            .inner_faces()
-            .map(|face| face.vertices())
-            .partition(|face| face.iter().all(|it| it.data().is_on_border));
-        let middles = unsure.iter().map(|face| {
-            face.iter().fold(Vec2::ZERO, |sum, it| sum + it.data().place.to_vec2() / 3.0)
-        });
-        let is_road = is_on_road(tile, middles)?;
-        faces.extend(
-            unsure.into_iter().zip(is_road).filter(|(_, is_road)| !is_road).map(|(face, _)| face),
-        );
-
-        let mut slopes = vec![(Vec2::ZERO, f64::MIN_POSITIVE.sqrt()); ground.num_vertices()];
-        for face in &faces {
-            let [a, b, c] = face.map(|vertex| *vertex.data());
-            let (first, second) = (b.place - a.place, c.place - a.place);
-            let uphill = (first * (c.height - a.height) - second * (b.height - a.height)).turn_90();
-            for vertex in face {
-                let (sum, area) = &mut slopes[vertex.index()];
-                (*sum, *area) = (*sum - uphill, *area + first.cross(second));
-            }
-        }
-        let (vertices, width) =
-            (|| ground.vertices().map(|vertex| *vertex.data()), tile.road.mean_width());
-        Ok(Self {
-            name: "terrain",
-            colour: GRASS,
-            positions: vertices().map(|it| single(it.place.to_vec2(), it.height)).collect(),
-            normals: slopes.into_iter().map(|(plan, z)| unit(plan, z)).collect(),
-            uvs: vertices()
-                .map(|it| [it.place.x, it.place.y].map(|along| (along / width) as f32))
-                .collect(),
-            triangles: faces.iter().map(|face| face.map(|vertex| vertex.index() as u32)).collect(),
-        })
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Vertex {
-    place: Point,
-    height: f64,
-    is_on_border: bool,
-}
-
-impl HasPosition for Vertex {
-    type Scalar = f64;
-
-    fn position(&self) -> Point2<f64> {
-        spade::mitigate_underflow(Point2::new(self.place.x, self.place.y))
-    }
-}
-
-fn is_on_road(tile: &Tile, places: impl Iterator<Item = Vec2>) -> io::Result<Vec<bool>> {
-    let own = places.map(|place| (place - tile.track_offset()) / tile.road.scale);
-    let points = Vec::from_iter(own.map(|point| [point.x as f32, point.y as f32]));
-    let answers = tile.resident()?.localize(&points).map_err(io::Error::other)?;
-    let read = |output| answers.read::<f32>(output).map_err(io::Error::other);
-    let sides = read(Output::LeftDistance)?.into_iter().zip(read(Output::RightDistance)?);
-    Ok(sides.map(|(left, right)| left.min(right) > 0.0).collect())
-}
-
-/// Half the road's width, with from 64 to 256 cells along the longer side.
-pub(super) fn terrain_cell(tile: &Tile) -> f64 {
-    let size = tile.ground().size().max_side();
-    (tile.road.mean_width() / 2.0).clamp(size / 256.0, size / 64.0)
 }
 
 /// The road, its two walls and, if it is hilly, its terrain.
 pub(super) fn meshes(tile: &Tile) -> io::Result<Vec<Mesh>> {
-    let terrain = tile.road.is_hilly.then(|| Mesh::terrain(tile)).transpose()?;
+    let terrain = tile.road.is_hilly.then(|| terrain_mesh(tile)).transpose()?;
     let walls = Side::BOTH.map(|side| Mesh::wall(tile, side));
     Ok([Mesh::road(tile)].into_iter().chain(walls).chain(terrain).collect())
 }

@@ -13,6 +13,7 @@ mod pacsim;
 mod raceline;
 mod road;
 mod scene;
+mod terrain;
 mod tumftm;
 mod tumrt;
 mod usd;

@@ -6,9 +6,10 @@ use std::io::{self, Write};
 use kurbo::Vec2;
 use rayon::prelude::*;
 
-use super::mesh::{Mesh, meshes, terrain_cell};
+use super::mesh::{Mesh, meshes};
 use super::road::quaternion;
 use super::scene::{Scene, Tile};
+use super::terrain::terrain_cell;
 
 pub(super) fn render(scene: &Scene) -> io::Result<Vec<u8>> {
     scene.check_terrains(terrain_cell)?;

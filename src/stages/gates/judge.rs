@@ -119,6 +119,7 @@ pub fn judge_gate(
     let is_inside = room_in_arena(rules.arena, frame.center, reach) >= 0.0;
     let mut defects = bit(!is_inside, Defects::OUTSIDE_ARENA);
     for other in each(number.max(standing.end_ahead)) {
+        keep_scalar();
         if (other < number) | ((other >= standing.first_ahead) & (other != number)) {
             let theirs = Frame::read(standing.frames, other);
             let places = other.max(number) - other.min(number);

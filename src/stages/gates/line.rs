@@ -22,10 +22,14 @@ pub struct Line {
 
 #[cube]
 impl Line {
-    /// In the workspace's last two rings.
+    /// In the workspace's late rings.
     #[inline(always)]
     pub fn new(space: Workspace, count: usize) -> Line {
-        Line { plan: space.ring(4usize, count), heights: space.ring(5usize, count), count }
+        Line {
+            plan: space.late_ring(0usize, count),
+            heights: space.late_ring(1usize, count),
+            count,
+        }
     }
 
     #[inline(always)]
