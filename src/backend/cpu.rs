@@ -6,6 +6,8 @@ use std::sync::{Arc, LazyLock, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use rayon::prelude::*;
+
 use super::{Argument, Given, HostWords, Kernel, LaunchShape, lock};
 use crate::error::{Error, Result};
 use crate::team::{HOST_TEAM_WORDS, Job, Team};
@@ -19,6 +21,13 @@ const INTERRUPT_PERIOD: Duration = Duration::from_millis(50);
 pub fn threads() -> usize {
     static FIRST_PROCESS: LazyLock<u32> = LazyLock::new(std::process::id);
     if *FIRST_PROCESS == std::process::id() { rayon::current_num_threads() } else { 1 }
+}
+
+/// `items`, to be shared among those threads. Rayon's own iterators would wait for ever in a forked process.
+pub fn in_parallel<T: Send>(
+    items: impl IntoParallelIterator<Item = T, Iter: IndexedParallelIterator>,
+) -> impl IndexedParallelIterator<Item = T> {
+    items.into_par_iter().with_min_len(if threads() == 1 { usize::MAX } else { 1 })
 }
 
 #[derive(Default)]

@@ -33,6 +33,7 @@ pub(crate) use buffer::Buffer;
 #[cfg(feature = "python")]
 pub(crate) use buffer::Memory;
 pub use cpu::Interrupt;
+pub(crate) use cpu::in_parallel;
 pub use device::{Backend, Device};
 pub use element::Element;
 pub(crate) use element::named_arrays;

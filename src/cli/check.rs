@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use super::input::InputOptions;
 use super::line::LineArgs;
 use super::say;
+use crate::backend::in_parallel;
 use crate::query::{LineConfig, SpeedLimits};
 use crate::{Result, Track, io};
 
@@ -70,7 +71,7 @@ impl Check {
             track.racing_line(config).map(|line| line.fits.then_some(line.lap_time))
         };
         let times = Vec::from_iter(
-            timed.par_iter().map(time).collect::<Result<Vec<_>>>()?.into_iter().flatten(),
+            in_parallel(&timed).map(time).collect::<Result<Vec<_>>>()?.into_iter().flatten(),
         );
         let (narrow, LineConfig { objective, margin, limits, .. }) =
             (timed.len() - times.len(), config);

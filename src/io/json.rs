@@ -13,6 +13,7 @@ use serde_json::value::RawValue;
 use super::atomic::AtomicFile;
 use super::fault::Fault;
 use super::stored::{self, FORMAT_VERSION};
+use crate::backend::in_parallel;
 use crate::stages::road::MIN_POINTS;
 use crate::track::Layout;
 use crate::{Config, Element, Field, Result, Tracks};
@@ -42,7 +43,7 @@ impl JsonWriter {
         let changes = stored::config_changes(tracks, &self.config);
         self.file.with(|file| {
             for first in (0..tracks.len()).step_by(CHUNK) {
-                let indices = (first..tracks.len().min(first + CHUNK)).into_par_iter();
+                let indices = in_parallel(first..tracks.len().min(first + CHUNK));
                 let lines = indices.map(|index| {
                     serde_json::to_string(&Entry { tracks, index, changes: &changes[index] })
                 });
@@ -171,9 +172,9 @@ pub fn read(text: &str) -> Result<(Tracks, Config), Fault> {
         gates: if has_gates { counts.iter().copied().fold(2, usize::max) } else { 0 },
     };
     stored::check_size(layout)?;
-    let tracks = stored::tracks(layout, stored::configs(&config, changes)?, |field, target| {
+    let tracks = stored::tracks(layout, 0, stored::configs(&config, changes)?, |field, target| {
         let each = (target.len() / entries.len().max(1)).max(1);
-        target.par_chunks_mut(each).enumerate().try_for_each(|(index, target)| {
+        in_parallel(target.par_chunks_mut(each)).enumerate().try_for_each(|(index, target)| {
             let given =
                 words(index, field, if field.is_per_point() { &points } else { &counts }[index])?;
             target[..given.len()].copy_from_slice(&given);

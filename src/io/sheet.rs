@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use tiny_skia::{FillRule, LineJoin, Paint, PathBuilder, Pixmap, Stroke, Transform};
 
 use super::{atomic, contours, gate_picture};
+use crate::backend::in_parallel;
 use crate::error::{Error, Result};
 use crate::palette::{
     ASPHALT, Colour, GRASS, PAPER, PINK, RED, WHITE, YELLOW, of_height, of_slowness,
@@ -94,7 +95,7 @@ impl Sheet {
         };
         let size =
             [columns, tracks.len().div_ceil(columns)].map(|cells| cells as u32 * side as u32);
-        Ok(Self { size, cells: tracks.par_iter().enumerate().map(cell).collect::<Result<_>>()? })
+        Ok(Self { size, cells: in_parallel(&tracks).enumerate().map(cell).collect::<Result<_>>()? })
     }
 
     /// Checks a number of tracks before they are made.

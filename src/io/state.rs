@@ -68,7 +68,7 @@ impl TracksState {
             let mut take = |words: &mut [u32]| {
                 bytes.read_exact(bytemuck::cast_slice_mut(words)).map_err(|_| foreign())
             };
-            let tracks = stored::unjudged(layout, configs, |field, words| {
+            let tracks = stored::unjudged(layout, 0, configs, |field, words| {
                 if field.counted_by().is_none() {
                     return take(words);
                 }

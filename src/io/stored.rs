@@ -96,18 +96,21 @@ pub fn check_rows(Layout { capacity, gates, .. }: Layout) -> Result<(), Fault> {
     )))
 }
 
-/// The batch whose fields `fill` writes, if it is one that the rest of the crate can rely on.
+/// The batch whose fields `fill` writes, if it is one that the rest of the crate can rely on. Faults count its
+/// tracks from `first`.
 pub fn tracks(
     layout: Layout,
+    first: usize,
     configs: ConfigHistory,
     fill: impl FnMut(Field, &mut [u32]) -> Result<(), Fault>,
 ) -> Result<Tracks, Fault> {
-    Ok(rejudged(unjudged(layout, configs, fill)?)?)
+    Ok(rejudged(unjudged(layout, first, configs, fill)?)?)
 }
 
 /// Likewise, with the verdicts and the measures that were stored.
 pub fn unjudged(
     layout: Layout,
+    first: usize,
     configs: ConfigHistory,
     mut fill: impl FnMut(Field, &mut [u32]) -> Result<(), Fault>,
 ) -> Result<Tracks, Fault> {
@@ -115,18 +118,18 @@ pub fn unjudged(
     check_rows(layout)?;
     let tracks = Tracks::from_fields(layout, configs, |field, words| {
         fill(field, words)
-            .and_then(|()| check_numbers(field, words, len))
+            .and_then(|()| check_numbers(field, words, first, len))
             .map_err(|fault| crate::Error::Input(fault.cause))
     })?;
     for track in tracks.iter() {
-        let index = track.index();
+        let index = first + track.index();
         if track.is_valid() != track.defects().is_empty() {
             return Err(Fault::new(format!("track {index}: `valid` and `defects` disagree")));
         }
         let fewest = [(Field::Center, MIN_POINTS), (Field::Line, MIN_POINTS), (Field::Position, 2)];
         for (rows, fewest) in fewest.into_iter().filter(|(rows, _)| layout.has(*rows)) {
             let (counter, most) = (rows.counted_by().unwrap_or(rows), layout.rows(rows));
-            let (name, count) = (counter.name(), tracks.words(counter)[index] as usize);
+            let (name, count) = (counter.name(), tracks.words(counter)[track.index()] as usize);
             if !((fewest..=most).contains(&count) || (count == 0 && !track.is_valid())) {
                 return Err(Fault::new(format!(
                     "track {index}: `{name}` is {count}, not {fewest} to {most}"
@@ -137,7 +140,7 @@ pub fn unjudged(
     Ok(tracks)
 }
 
-fn check_numbers(field: Field, words: &[u32], len: usize) -> Result<(), Fault> {
+fn check_numbers(field: Field, words: &[u32], first: usize, len: usize) -> Result<(), Fault> {
     // Without a branch for each number, this vectorizes.
     let first_past = |most: f32| {
         let is_past = |word: &u32| word & !(1 << 31) > most.to_bits();
@@ -156,7 +159,7 @@ fn check_numbers(field: Field, words: &[u32], len: usize) -> Result<(), Fault> {
         _ => None,
     };
     wrong.map_or(Ok(()), |word| {
-        let (index, name) = (word / (words.len() / len), field.name());
+        let (index, name) = (first + word / (words.len() / len), field.name());
         Err(Fault::new(format!(
             "track {index}: `{name}` has a number that is not finite, or is past {MAX_VALUE:e}"
         )))

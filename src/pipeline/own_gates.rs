@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::gate_line::line_through;
 use super::store_gates::{judged_courses, rules_of};
 use super::{DeviceTracks, Pipeline, sizing};
-use crate::backend::Device;
+use crate::backend::{Device, in_parallel};
 use crate::config::{Columns, Config, ConfigHistory};
 use crate::error::{Error, Result};
 use crate::math::Vec3;
@@ -106,7 +106,7 @@ impl Tracks {
             ));
         }
         let table = config.table();
-        let checked = courses.par_iter().enumerate().map(|(number, gates)| {
+        let checked = in_parallel(courses).enumerate().map(|(number, gates)| {
             Course::new(gates.as_ref(), rules_of(&table, number as u32))
                 .map_err(|problem| Error::Input(format!("course {number} {problem}")))
         });

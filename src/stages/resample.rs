@@ -25,8 +25,8 @@ fn mark_edges(along: Words, edges: usize, per_length: f32, points: usize, marks:
         let count = (edges - start).min(firsts.len());
         let firsts = &mut firsts[..span(count).end];
         for (place, first) in firsts.iter_mut().enumerate() {
-            let along = select(is_among(0, place, count), along.get(start + place), HUGE);
-            *first = ceil_index(along * per_length, points) as u32;
+            let point = ceil_index(along.get(start + place) * per_length, points) as u32;
+            *first = select(is_among(0, place, count), point, points as u32);
         }
         for (four, firsts) in firsts.as_chunks::<4>().0.iter().enumerate() {
             keep_scalar();

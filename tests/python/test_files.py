@@ -76,3 +76,13 @@ def test_one_track_of_a_compressed_file(tmp_path):
     tracks.save(tmp_path / "plain.npz")
     np.savez_compressed(tmp_path / "small.npz", **np.load(tmp_path / "plain.npz"))
     assert_same_bits(hairpin.load(tmp_path / "small.npz", track=7), tracks[7:8])
+
+
+def test_a_fault_in_the_one_track_that_is_read_has_its_number(tmp_path):
+    hairpin.generate(9, backend="cpu").save(tmp_path / "whole.npz")
+    for name, wrong in [("center", np.nan), ("count", 3)]:
+        arrays = dict(np.load(tmp_path / "whole.npz"))
+        arrays[name][7] = wrong
+        np.savez(tmp_path / "edited.npz", **arrays)
+        with pytest.raises(ValueError, match=f"track 7: `{name}`"):
+            hairpin.load(tmp_path / "edited.npz", track=7)

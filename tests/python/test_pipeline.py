@@ -192,6 +192,22 @@ def test_forked_workers():
         assert_same_bits(pool.apply_async(make_on, ["cpu"]).get(120), wanted)
 
 
+def save_and_load(folder):
+    tracks = hairpin.generate(4, preset="f1tenth", height_range=1, backend="cpu")
+    for name in ("a.svg", "a.glb", "a.usda", "a.json"):
+        tracks.save(folder / name)
+    tracks.save(folder / "scenes", "mjcf", resolution=1)
+    return hairpin.load(folder / "a.json", backend="cpu")
+
+
+@posix
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_forked_workers_write_and_read_files(tmp_path):
+    wanted = save_and_load(tmp_path)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert_same_bits(pool.apply_async(save_and_load, [tmp_path]).get(120), wanted)
+
+
 @posix
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 @pytest.mark.parametrize("backend", ["wgpu", "cuda"], indirect=True)

@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 use super::mesh::{Mesh, meshes};
 use super::scene::Scene;
 use super::terrain::terrain_cell;
+use crate::backend::in_parallel;
 
 /// The format counts its bytes in 32 bits.
 const MAX_BYTES: usize = 4_000_000_000;
@@ -25,7 +26,7 @@ pub(super) fn render(scene: &Scene) -> io::Result<Vec<u8>> {
     scene.check_terrains(terrain_cell)?;
     let (mut document, mut nodes) = (Document::default(), Vec::new());
     for tiles in scene.tiles.chunks(CHUNK) {
-        for (tile, meshes) in tiles.iter().zip(Vec::from_par_iter(tiles.par_iter().map(meshes))) {
+        for (tile, meshes) in tiles.iter().zip(Vec::from_par_iter(in_parallel(tiles).map(meshes))) {
             let (name, shift) = (&tile.road.name, [tile.shift.x, tile.shift.y]);
             let prefix = if scene.is_tiled { format!("{name}_") } else { String::new() };
             let parts = Vec::from_iter(meshes?.iter().map(|mesh| document.node(&prefix, mesh)));

@@ -5,10 +5,12 @@ use std::fmt::Write;
 use std::io;
 
 use kurbo::Point;
+use rayon::prelude::*;
 
 use super::road::{Section, decimal, quaternion};
 use super::scene::{Scene, Tile};
 use super::xml::Xml;
+use crate::backend::in_parallel;
 use crate::io::geometry::{Side, direction, turn};
 use crate::query::WALL_THICKNESS;
 
@@ -106,11 +108,15 @@ fn heightfield(xml: &mut Xml, prefix: &str, tile: &Tile) -> io::Result<String> {
     let heights = || terrain.heights.iter().copied();
     let lowest = heights().fold(f64::MAX, f64::min);
     let range = (heights().fold(f64::MIN, f64::max) - lowest).max(SHORTEST_BOX);
-    let mut levels = String::new();
     // In XML, the first row is the one furthest along +y.
-    for height in terrain.heights.chunks(terrain.columns).rev().flatten() {
-        let _ = write!(levels, "{} ", ((height - lowest) / range * LEVELS).round() as u32);
-    }
+    let rows = in_parallel(terrain.heights.par_chunks(terrain.columns)).rev().map(|heights| {
+        let mut row = String::new();
+        for height in heights {
+            let _ = write!(row, "{} ", ((height - lowest) / range * LEVELS).round() as u32);
+        }
+        row
+    });
+    let levels = Vec::from_par_iter(rows).concat();
     let half = (terrain.node(terrain.heights.len() - 1) - terrain.corner) / 2.0;
     let [rows, columns] =
         [terrain.heights.len() / terrain.columns, terrain.columns].map(|it| it.to_string());

@@ -32,6 +32,7 @@ use self::road::ExportRoad;
 use self::scene::{MAX_TILES, Scene, Tile};
 use super::atomic::{self, AtomicFolder, at};
 use super::{Format, SaveOptions, Saved, findings, lsy};
+use crate::backend::in_parallel;
 use crate::{Config, Error, Result, Track, Tracks};
 
 const CONE_SPACING: f64 = 4.0;
@@ -115,7 +116,7 @@ impl Exporter {
             }
             Target::Folder(folder) => {
                 let staging = folder.staging().to_owned();
-                kept.par_iter()
+                in_parallel(&kept)
                     .try_for_each(|&track| self.write(track, &staging, first + track.index()))?
             }
         }

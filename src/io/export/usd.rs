@@ -10,13 +10,15 @@ use super::mesh::{Mesh, meshes};
 use super::road::quaternion;
 use super::scene::{Scene, Tile};
 use super::terrain::terrain_cell;
+use crate::backend::in_parallel;
 
 pub(super) fn render(scene: &Scene) -> io::Result<Vec<u8>> {
     scene.check_terrains(terrain_cell)?;
     if !scene.is_tiled {
         return Ok([header("track"), track("track", &scene.tiles[0])?].concat());
     }
-    let texts = Vec::from_par_iter(scene.tiles.par_iter().map(|tile| track(&tile.road.name, tile)));
+    let texts =
+        Vec::from_par_iter(in_parallel(&scene.tiles).map(|tile| track(&tile.road.name, tile)));
     tiled(scene.tiles.iter().map(|tile| tile.place), texts)
 }
 

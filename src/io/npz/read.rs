@@ -51,13 +51,14 @@ pub fn read(file: File, only: &mut Option<usize>) -> Result<(Tracks, Config), Fa
         [1] => stored::configs(&config, [])?,
         _ => configs(&mut archive, &config, layout.tracks, row)?,
     };
-    let tracks = stored::tracks(layout, configs, |field, words| {
-        open_rows(&mut archive, field.name(), row)?.fill(
-            field.element(),
-            &layout.shape(field),
-            words,
-        )
-    })?;
+    let tracks =
+        stored::tracks(layout, row.map_or(0, |row| row.place), configs, |field, words| {
+            open_rows(&mut archive, field.name(), row)?.fill(
+                field.element(),
+                &layout.shape(field),
+                words,
+            )
+        })?;
     *only = row.map(|_| 0).or(*only);
     Ok((tracks, config))
 }
