@@ -66,6 +66,15 @@ fn gain(sums: Words, count: usize, start: usize, end: usize) -> f32 {
     sums.get(end) + select(start < end, 0.0f32, sums.get(count)) - sums.get(start)
 }
 
+/// The point after `stretch`, of so many `listed` by their `lasts`. A lap with none starts at 0.
+#[cube]
+#[inline(always)]
+fn after_stretch(center: Ring, lasts: Words, listed: usize, stretch: usize) -> usize {
+    // A driver that cuts loops short leaves any word in the list.
+    let last = (lasts.word(stretch) as usize).min(center.count - 1);
+    select(listed == 0, 0usize, center.wrap(last + 1))
+}
+
 /// Measures an inflated road, whose arc lengths the workspace holds too.
 #[cube]
 #[multiversion(targets = "simd")]
@@ -95,9 +104,9 @@ pub fn measure(team: Team, space: Workspace, center: Ring, half_width: f32) -> M
     let mut corners: f32 = 0.0;
     let mut longest_straight: f32 = 0.0;
     for stretch in each(listed.max(1)) {
-        let before = lasts.word(select(stretch == 0, listed.max(1), stretch) - 1) as usize;
-        let start = center.wrap(select(listed == 0, count - 1, before) + 1);
-        let end = center.wrap(select(listed == 0, count - 1, lasts.word(stretch) as usize) + 1);
+        let start =
+            after_stretch(center, lasts, listed, select(stretch == 0, listed.max(1), stretch) - 1);
+        let end = after_stretch(center, lasts, listed, stretch);
         let own = hand(curvature.get(start), straight);
         corners += select(gain(spare, count, start, end) * own >= CORNER_TURN, 1.0f32, 0.0f32);
         let straight = select(own == 0.0, gain(along, count, start, end), 0.0f32);
