@@ -118,6 +118,53 @@ impl Edges {
     }
 }
 
+/// Fills `target` with points at even steps along `source`, times `factor`. They lie on its edges, or if
+/// `splined`, on the spline whose second derivatives are `bends`.
+#[cube]
+#[inline(always)]
+fn place_points(
+    team: Team,
+    source: Ring,
+    along: Words,
+    factor: f32,
+    bends: Ring,
+    target: Ring,
+    spare: Words,
+    #[comptime] splined: bool,
+) {
+    let ruler = Ruler::new(along, source.count, target.count, spare);
+    let mut edge: usize = 0;
+    let mut arcs = Pairs::zeros();
+    let mut edges = Edges::zeros();
+    let mut bent = Edges::zeros();
+    for turn in each(target.count.div_ceil(pair_places())) {
+        let start = turn * pair_places();
+        for place in places_for(target.count - start) {
+            edge = ruler.edge(start + place, edge);
+            arcs.read(place, along, edge);
+            edges.read(place, source, edge);
+            if splined {
+                bent.read(place, bends, edge);
+            }
+        }
+        for place in places_for(target.count - start) {
+            let fraction = ruler.fraction(start + place, &arcs, place);
+            let mut point =
+                edges.point(place, 0usize).towards(edges.point(place, 1usize), fraction);
+            if splined {
+                let rest = 1.0f32 - fraction;
+                let bulge = bent
+                    .point(place, 0usize)
+                    .times(1.0f32 + rest)
+                    .moved(bent.point(place, 1usize), 1.0f32 + fraction);
+                point = point.moved(bulge, fraction * rest * (-1.0f32 / 6.0f32));
+            }
+            target.put(start + place, point.times(factor));
+        }
+    }
+    target.close(team);
+}
+
 /// Fills `target` with evenly spaced points of `source`, from its point 0, times `factor`.
 /// `along` holds the source's arc lengths.
 #[cube]
@@ -130,24 +177,7 @@ pub fn space_evenly(
     target: Ring,
     spare: Words,
 ) {
-    let ruler = Ruler::new(along, source.count, target.count, spare);
-    let mut edge: usize = 0;
-    let mut arcs = Pairs::zeros();
-    let mut edges = Edges::zeros();
-    for turn in each(target.count.div_ceil(pair_places())) {
-        let start = turn * pair_places();
-        for place in places_for(target.count - start) {
-            edge = ruler.edge(start + place, edge);
-            arcs.read(place, along, edge);
-            edges.read(place, source, edge);
-        }
-        for place in places_for(target.count - start) {
-            let fraction = ruler.fraction(start + place, &arcs, place);
-            let point = edges.point(place, 0usize).towards(edges.point(place, 1usize), fraction);
-            target.put(start + place, point.times(factor));
-        }
-    }
-    target.close(team);
+    place_points(team, source, along, factor, source, target, spare, false);
 }
 
 /// Fills `along` with the arc lengths of `ring`, and returns its length.
@@ -182,31 +212,7 @@ pub fn space_on_spline(
         refine_bends(team, source, bends, other);
         refine_bends(team, source, other, bends);
     }
-    let ruler = Ruler::new(along, source.count, target.count, spare);
-    let mut edge: usize = 0;
-    let mut arcs = Pairs::zeros();
-    let mut edges = Edges::zeros();
-    let mut bent = Edges::zeros();
-    for turn in each(target.count.div_ceil(pair_places())) {
-        let start = turn * pair_places();
-        for place in places_for(target.count - start) {
-            edge = ruler.edge(start + place, edge);
-            arcs.read(place, along, edge);
-            edges.read(place, source, edge);
-            bent.read(place, bends, edge);
-        }
-        for place in places_for(target.count - start) {
-            let fraction = ruler.fraction(start + place, &arcs, place);
-            let rest = 1.0f32 - fraction;
-            let on_chord = edges.point(place, 0usize).towards(edges.point(place, 1usize), fraction);
-            let bulge = bent
-                .point(place, 0usize)
-                .times(1.0f32 + rest)
-                .moved(bent.point(place, 1usize), 1.0f32 + fraction);
-            target.put(start + place, on_chord.moved(bulge, fraction * rest * (-1.0f32 / 6.0f32)));
-        }
-    }
-    target.close(team);
+    place_points(team, source, along, 1.0, bends, target, spare, true);
 }
 
 /// One Jacobi pass on m₋ + 4m + m₊ = 6(x₋ − 2x + x₊), whose solution is the second derivatives.

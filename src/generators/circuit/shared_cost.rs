@@ -9,15 +9,14 @@ use crate::team::prelude::*;
 /// Room for the ends of one candidate's new edges. An odd number keeps a GPU's units in different banks.
 pub const POLYLINE_WORDS: usize = 2 * (MOST_ADDED + 2) + 1;
 
-/// An open polyline.
 #[derive(CubeType, Clone, Copy)]
-struct Polyline {
+struct OpenPolyline {
     x: Words,
     y: Words,
 }
 
 #[cube]
-impl Polyline {
+impl OpenPolyline {
     #[inline(always)]
     fn at(self, index: usize) -> Vec2 {
         Vec2::new(self.x.get(index), self.y.get(index))
@@ -52,7 +51,7 @@ fn is_neither(point: Vec2, a: Vec2, b: Vec2) -> bool {
 fn alongside(
     a: Vec2,
     b: Vec2,
-    others: Polyline,
+    others: OpenPolyline,
     count: usize,
     gone: usize,
     targets: CircuitTargets,
@@ -100,7 +99,7 @@ pub fn shared_cost(
     spare: Words,
 ) -> f32 {
     let own = spare.skip(number * POLYLINE_WORDS);
-    let new = Polyline { x: own, y: own.skip(MOST_ADDED + 2) };
+    let new = OpenPolyline { x: own, y: own.skip(MOST_ADDED + 2) };
     #[unroll]
     for vertex in 0..MOST_ADDED + 2 {
         let point = candidates.vertex(number, vertex + 1);
@@ -119,14 +118,14 @@ pub fn shared_cost(
 #[cube]
 #[inline(always)]
 fn cost_of_edges(
-    new: Polyline,
+    new: OpenPolyline,
     edges: usize,
     outline: Ring,
     gone: usize,
     targets: CircuitTargets,
     #[comptime] is_finger: bool,
 ) -> f32 {
-    let old = Polyline { x: outline.xs(), y: outline.ys() };
+    let old = OpenPolyline { x: outline.xs(), y: outline.ys() };
     let mut beside: f32 = 0.0;
     let mut total: f32 = 0.0;
     let mut clear = true;
